@@ -1,0 +1,1 @@
+"""Questions asked of the IR: reachability, data flow, plans and differences."""

@@ -1,0 +1,1 @@
+"""Finds pipelines, checks them and applies fixes, for every interface."""

@@ -1,0 +1,1 @@
+"""Groovy 2.4: lexer, parser and partial evaluator. Knows nothing of Jenkins."""

@@ -1,0 +1,1 @@
+"""What will run, when and on which machine. Knows neither platform."""

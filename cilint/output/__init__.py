@@ -1,0 +1,1 @@
+"""Findings, plans and ledgers as text for people and programs."""

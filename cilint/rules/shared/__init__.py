@@ -1,0 +1,1 @@
+"""Rules that read only the IR, and so serve both platforms."""

@@ -1,0 +1,31 @@
+"""Suggestions for misspelt names."""
+
+from collections.abc import Iterable
+
+
+def _distance(left: str, right: str) -> int:
+    """Edits between two words, where swapping neighbours counts as one."""
+    before: list[int] = []
+    previous = list(range(len(right) + 1))
+    for row, letter in enumerate(left, 1):
+        current = [row]
+        for column, other in enumerate(right, 1):
+            cost = min(previous[column] + 1, current[-1] + 1, previous[column - 1] + (letter != other))
+            if row > 1 and column > 1 and letter == right[column - 2] and other == left[row - 2]:
+                cost = min(cost, before[column - 2] + 1)
+            current.append(cost)
+        before, previous = previous, current
+    return previous[-1]
+
+
+def _fold(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")
+
+
+def near_miss(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one most likely misspells: by case, `-` and `_`, or one slip (two in a long name)."""
+    folded = _fold(name)
+    allowed = 0 if len(folded) < 4 else 1 if len(folded) < 10 or len(folded) > 100 else 2
+    candidates = (other for other in known if other != name and abs(len(_fold(other)) - len(folded)) <= allowed)
+    slips, best = min(((_distance(folded, _fold(other)), other) for other in candidates), default=(0, None))
+    return best if slips <= allowed else None

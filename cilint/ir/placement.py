@@ -3,6 +3,7 @@
 from dataclasses import field
 
 from cilint.ir.conditions import TRUE, Condition
+from cilint.ir.labels import parse_label
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 from cilint.records import record
@@ -60,3 +61,8 @@ class Placement:
     pod: Pod | None = None
     scheduler: dict[str, Text] = field(default_factory=dict)  # variables that a batch scheduler reads
     settings: dict[str, Value] = field(default_factory=dict)  # such as customWorkspace, or a plugin's agent
+
+
+def labelled(expression: Text, span: Span) -> tuple[Placement, ...]:
+    """One placement for each text that a label expression can come to."""
+    return tuple(Placement(span, parse_label(text), when, text) for when, text in expression.alternatives())

@@ -1,7 +1,9 @@
 """Files and places in them."""
 
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -23,13 +25,16 @@ class Source:
     def __repr__(self) -> str:
         return f"Source({self.path.name!r})"
 
+    def __reduce__(self) -> tuple[type["Source"], tuple[Path, str]]:
+        return Source, (self.path, self.saved)  # findings cross processes without what readers cached here
+
     @property
     def has_byte_order_mark(self) -> bool:
         return self.saved.startswith(BYTE_ORDER_MARK)
 
     @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def line_starts(self) -> Sequence[int]:
+        return array("I", [0, *(match.end() for match in re.finditer("\n", self.text))])
 
     @cached_property
     def _saved_line_starts(self) -> list[int]:

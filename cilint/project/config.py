@@ -21,3 +21,4 @@ class Config:
     libraries: dict[str, Path] = field(default_factory=dict)  # a shared library, and the folder that holds its vars/
     labels: dict[str, str] = field(default_factory=dict)  # a Jenkins label, and the GitLab tag that stands for it
     jenkins_shell: str = "sh"  # the controller's shell setting: sh or bash
+    withheld: tuple[Path, ...] = ()  # mapped folders outside the project that the user has not trusted

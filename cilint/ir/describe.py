@@ -1,0 +1,164 @@
+"""Conditions and scenarios in words."""
+
+import json
+import re
+
+from cilint.ir.conditions import (
+    All,
+    Atom,
+    Changed,
+    Condition,
+    Constant,
+    Equals,
+    Exceeds,
+    Exists,
+    HasLabel,
+    Junction,
+    Matches,
+    Not,
+    Opaque,
+    Same,
+)
+from cilint.ir.references import (
+    BRANCH,
+    DEFAULT_BRANCH,
+    EVENT,
+    MERGE_REQUEST,
+    REF_NAME,
+    REQUEST,
+    SOURCE_BRANCH,
+    TAG,
+    TARGET_BRANCH,
+    Kind,
+    Reference,
+)
+from cilint.ir.scenario import Scenario, base_of
+
+LONGEST_DESCRIPTION = 2000
+_LONGEST_CODE = 80
+_EVENT_NAMES = {
+    "push": "a push",
+    MERGE_REQUEST: "a merge request",
+    "schedule": "a scheduled run",
+    "web": "a manual run",
+}
+_BUILT = {BRANCH: "a branch", TAG: "a tag", REQUEST: "a merge request"}
+
+
+def _quoted(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _code(code: str) -> str:
+    line = " ".join(code.split())
+    return f"`{line[: _LONGEST_CODE - 3]}...`" if len(line) > _LONGEST_CODE else f"`{line}`"
+
+
+def describe_reference(reference: Reference) -> str:
+    name = reference.name
+    if reference.kind is Kind.FACT:
+        name = f"the {name.replace('-', ' ')}"
+    elif reference.kind is Kind.UNKNOWN:
+        name = _code(name)
+    return name + "".join(f".{step}({', '.join(map(repr, arguments))})" for step, arguments in reference.transforms)
+
+
+def _describe_equals(atom: Equals, holds: bool) -> str:
+    subject, verb = describe_reference(atom.subject), "is" if holds else "is not"
+    if atom.value is None and atom.subject in _BUILT:
+        return f"it {'is not' if holds else 'is'} for {_BUILT[atom.subject]}"
+    if atom.value is None:
+        return f"{subject} is {'unset' if holds else 'set'}"
+    if not atom.value:
+        return f"{subject} {verb} empty"
+    is_bare = atom.value in ("true", "false") or (atom.subject == EVENT and re.fullmatch(r"\w+", atom.value))
+    return f"{subject} {verb} {atom.value if is_bare else _quoted(atom.value)}"
+
+
+def describe_atom(atom: Atom, holds: bool = True) -> str:
+    verb = "is" if holds else "is not"
+    match atom:
+        case Equals():
+            return _describe_equals(atom, holds)
+        case Same():
+            left, right = sorted((atom.left, atom.right), key=lambda side: base_of(side) == DEFAULT_BRANCH)
+            return f"{describe_reference(left)} {verb} {describe_reference(right)}"
+        case Matches():
+            return f"{describe_reference(atom.subject)} {'matches' if holds else 'does not match'} /{atom.pattern}/"
+        case Exceeds():
+            return f"{describe_reference(atom.subject)} {verb} above {atom.bound}"
+        case Changed():
+            since = f" since {atom.compare_to}" if atom.compare_to else ""
+            return f"{atom.glob} {'changed' if holds else 'did not change'}{since}"
+        case Exists():
+            return f"{atom.glob} {'exists' if holds else 'does not exist'}"
+        case HasLabel():
+            return f"the machine {'has' if holds else 'lacks'} {_quoted(atom.name.shown)}"
+    assert isinstance(atom, Opaque)
+    return f"{_code(atom.code)} is {'true' if holds else 'false'}"
+
+
+def describe(condition: Condition) -> str:
+    """Such as `weekly is true and (the event is schedule or the branch is "main")`. Simplify it first."""
+    text = _describe(condition, True, None, [LONGEST_DESCRIPTION])
+    return text if len(text) <= LONGEST_DESCRIPTION else text[:LONGEST_DESCRIPTION] + "..."
+
+
+def _describe(condition: Condition, holds: bool, outer: str | None, atoms_left: list[int]) -> str:
+    if isinstance(condition, Constant):
+        return "always" if condition.value == holds else "never"
+    if isinstance(condition, Not):
+        return _describe(condition.operand, not holds, outer, atoms_left)
+    if isinstance(condition, Atom):
+        atoms_left[0] -= 1  # a formula that shares its parts can be far longer in words
+        return describe_atom(condition, holds)
+    assert isinstance(condition, Junction)
+    word = " and " if isinstance(condition, All) == holds else " or "
+    parts = [_describe(part, holds, word, atoms_left) for part in condition.operands if atoms_left[0] > 0]
+    parts = _merge_presence(parts, word)
+    return f"({word.join(parts)})" if outer not in (None, word) and len(parts) > 1 else word.join(parts)
+
+
+def _merge_presence(parts: list[str], word: str) -> list[str]:
+    """`X is set and X is not empty` as `X has a value`, and likewise its negation."""
+    endings = (
+        (" is set", " is not empty", " has a value") if word == " and " else (" is unset", " is empty", " has no value")
+    )
+    merged: list[str] = []
+    for part in parts:
+        subject = part.removesuffix(endings[1])
+        if subject != part and merged and merged[-1] == subject + endings[0]:
+            merged[-1] = subject + endings[2]
+        else:
+            merged.append(part)
+    return merged
+
+
+def _describe_facts(values: dict[Reference, str | None]) -> str:
+    event = values.get(EVENT)
+    text = _EVENT_NAMES.get(event, f"a run started by {event}") if event else "any run"
+    branch, tag, default = values.get(BRANCH), values.get(TAG), values.get(DEFAULT_BRANCH)
+    if branch:
+        name = f"the default branch ({_quoted(branch)})" if branch == default else f"branch {_quoted(branch)}"
+        text += f" {'to' if event == 'push' else 'on'} {name}"
+    elif tag:
+        text += f" {'of' if event == 'push' else 'on'} tag {_quoted(tag)}"
+    elif values.get(REQUEST):
+        source, target = values.get(SOURCE_BRANCH) or values.get(REF_NAME), values.get(TARGET_BRANCH)
+        text += "" if event == MERGE_REQUEST else " for a merge request"
+        text += (f" from {_quoted(source)}" if source else "") + (f" into {_quoted(target)}" if target else "")
+    return text
+
+
+def describe_scenario(scenario: Scenario) -> str:
+    """A noun phrase, such as `a push to branch "main" where weekly is true`."""
+    details = [
+        describe_atom(Equals(subject, value))
+        for subject, value in scenario.values.items()
+        if subject.kind is not Kind.FACT
+    ]
+    details += [describe_atom(atom, answer) for atom, answer in scenario.answers.items()]
+    text = _describe_facts(scenario.values)
+    if not details:
+        return text if scenario.real else "a run that could not be worked out"
+    return f"{'a run' if text == 'any run' else text} where {' and '.join(details)}"

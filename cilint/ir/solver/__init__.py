@@ -1,0 +1,98 @@
+"""Answers "can it hold?" about conditions and label formulas. It never calls a possible thing impossible."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, all_of, atoms, negate
+from cilint.ir.pipeline import Pipeline
+from cilint.ir.scenario import Scenario
+from cilint.ir.solver.axioms import Axioms
+from cilint.ir.solver.diagram import MOST_STEPS, NEVER, TooHardError
+from cilint.ir.solver.encoding import Encoding
+from cilint.ir.solver.world import World
+
+__all__ = ["MOST_STEPS", "Scenario", "Solver", "World"]
+
+T = TypeVar("T")
+MOST_FAILURES = 8  # after which each question gets a small share of MOST_STEPS, so that many hard ones stay quick
+
+
+class Solver:
+    """Keep one for many questions: it remembers its work."""
+
+    def __init__(self, world: World | None = None) -> None:
+        self.world = world or World()
+        self.gave_up = 0  # how many questions were past MOST_STEPS, and so were answered "possible"
+        self._possible: dict[Condition, bool] = {}
+
+    @classmethod
+    def for_pipeline(cls, *pipelines: Pipeline) -> "Solver":
+        """One that also knows the parameters' choices and defaults. It does not assume the trigger."""
+        return cls(World.of(*pipelines))
+
+    def possible(self, condition: Condition) -> bool:
+        if isinstance(condition, Constant):
+            return condition.value
+        if condition not in self._possible:
+            self._possible[condition] = self._attempt(lambda: self._with_axioms(condition) != NEVER, True)
+        return self._possible[condition]
+
+    def implies(self, premise: Condition, conclusion: Condition) -> bool:
+        """True only if that is proved."""
+        return premise == conclusion or not self.possible(all_of(premise, negate(conclusion)))
+
+    def equivalent(self, left: Condition, right: Condition) -> bool:
+        return self.implies(left, right) and self.implies(right, left)
+
+    def witness(self, condition: Condition) -> Scenario | None:
+        """A scenario in which the condition holds. Unless it is `real`, the condition may yet be impossible."""
+        if not self.possible(condition):
+            return None
+        from cilint.ir.solver.witness import WitnessSearch
+
+        def search() -> Scenario | None:
+            function = self._with_axioms(condition)
+            return None if function == NEVER else WitnessSearch(self._encoding, self._axioms).find(condition, function)
+
+        return self._attempt(search, Scenario(real=False))
+
+    def simplify(self, condition: Condition, given: Condition = TRUE) -> Condition:
+        """A short condition, made of this one's atoms, that agrees with it wherever `given` holds."""
+        if isinstance(condition, Constant):
+            return condition
+        from cilint.ir.solver.simplification import shorten
+
+        def search() -> Condition:
+            encoding, diagram = self._encoding, self._encoding.diagram
+            parts = [encoding.encode(atom) for part in (condition, given) for atom in atoms(part)]
+            known = self._axioms.about({variable for part in set(parts) for variable in diagram.support(part)})
+            context = diagram.both(known, encoding.encode(given))
+            return FALSE if context == NEVER else shorten(condition, encoding, context)
+
+        return self._attempt(search, condition)
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return Encoding(self.world)
+
+    @cached_property
+    def _axioms(self) -> Axioms:
+        return Axioms(self._encoding)
+
+    def _with_axioms(self, condition: Condition) -> int:
+        diagram = self._encoding.diagram
+        function = self._encoding.encode(condition)
+        return diagram.both(function, self._axioms.about(diagram.support(function))) if function else NEVER
+
+    def _attempt(self, work: Callable[[], T], otherwise: T) -> T:
+        # The second try starts afresh, with the variables in the order that this question gives them.
+        for _ in range(2):
+            self._encoding.diagram.steps_left = MOST_STEPS if self.gave_up < MOST_FAILURES else MOST_STEPS // 50
+            try:
+                return work()
+            except (TooHardError, RecursionError):
+                self._encoding = Encoding(self.world)
+                self._axioms = Axioms(self._encoding)
+        self.gave_up += 1
+        return otherwise

@@ -80,6 +80,14 @@ class Start:
     test: Condition = TRUE  # the rule's own test, without the negation of earlier rules
 
 
+class Clause(NamedTuple):
+    """One of a list of rules as written, of which the first that matches decides."""
+
+    test: Condition
+    span: Span
+    admits: bool  # false for `when: never`
+
+
 @record
 class Origin:
     """A template or anchor that a job inherits from, or a helper that made it."""
@@ -98,6 +106,7 @@ class Job:
     placements: tuple[Placement, ...] = ()  # exactly one applies; none if the job needs no machine
     guards: tuple[Guard, ...] = ()  # outermost first; the job is in the pipeline when all of them hold
     starts: tuple[Start, ...] = (Start(),)  # when the guards hold, exactly one applies
+    rules: tuple[Clause, ...] = ()  # what the guards and starts were made from, if it has rules
     variables: dict[str, Text] = field(default_factory=dict)  # all that it gets from the files, the pipeline's too
     path: tuple[str, ...] = ()  # its GitLab stage, or the Jenkins stages around it
     # The jobs just before it in stage order, used unless it has `needs`. Waits pass through jobs that do not run.
@@ -131,6 +140,7 @@ class Pipeline:
     parameters_known: bool = True  # false if the server or code out of sight may declare more
     variables: dict[str, Text] = field(default_factory=dict)  # the pipeline-wide ones
     trigger: Guard | None = None  # when a pipeline exists at all; None if always
+    rules: tuple[Clause, ...] = ()  # what the trigger was made from
     stages: tuple[str, ...] = ()  # GitLab's, in order
     settings: tuple[Setting, ...] = ()  # options, triggers, properties, workflow name...
     is_fragment: bool = False  # a library, loaded or included file: others may use and complete it

@@ -19,7 +19,7 @@ sh core node: {_SHELL}
 bat core node: {_SHELL}
 powershell core node: {_SHELL}
 pwsh core node: {_SHELL}
-node core body machine: *label
+node core body machine: *!label
 ws core body node: *dir
 dir core body node: *!path
 stage core body?: *!name concurrency#

@@ -48,6 +48,7 @@ class Scope:
     when: When | None = None
     post: dict[str, Call] = field(default_factory=dict)
     stages: list["Stage"] = field(default_factory=list)
+    sections: dict[str, Call] = field(default_factory=dict)  # each as written
     strays: list[Node] = field(default_factory=list)  # what could not be read as any section
 
 

@@ -100,6 +100,7 @@ def _require(checker: Checker, scope: Scope, found: dict[str, Call], *names: str
 
 
 def _read_scope(checker: Checker, scope: Scope, found: dict[str, Call], in_parallel: bool) -> None:
+    scope.sections = found
     for name, section in found.items():
         match name:
             case "agent":

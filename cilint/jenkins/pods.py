@@ -1,0 +1,103 @@
+"""The pod that a `kubernetes` agent or a `podTemplate` step describes."""
+
+from typing import Any
+
+from cilint.ir.placement import Pod, PodContainer, Value
+from cilint.ir.source import Span
+from cilint.ir.text import Text
+from cilint.jenkins.parameters import literal_of, text_of
+from cilint.project.project import Project
+
+LONGEST_MANIFEST = 100_000  # characters; a longer one is carried but not looked into
+_TEMPLATE_LIMITS = {
+    "resourceLimitCpu": "cpu",
+    "resourceLimitMemory": "memory",
+    "resourceLimitEphemeralStorage": "ephemeral-storage",
+}
+
+
+def read_pod(arguments: dict[str, Value], span: Span, project: Project) -> Pod:
+    """What has no field of its own stays in `settings`."""
+    settings = dict(arguments)
+    pod = Pod(span, known=literal_of(settings.get("inheritFrom")) == "" or "inheritFrom" not in settings)
+    pod.default_container = literal_of(settings.pop("defaultContainer", None)) or ""
+    pod.manifest = text_of(settings.pop("yaml", None), span)
+    if "yamlFile" in settings:
+        source = project.find(literal_of(settings["yamlFile"]) or "")
+        pod.manifest = Text.of(source.text, source.span(0, len(source.text))) if source else pod.manifest
+        pod.known = pod.known and source is not None
+    if pod.manifest:
+        _read_manifest(pod, pod.manifest)
+    for key in ("containers", "containerTemplates", "containerTemplate"):
+        templates = settings.get(key, [])
+        for template in templates if isinstance(templates, list) else [templates]:
+            _read_template(pod, template)
+    if "nodeSelector" in settings:
+        selector = text_of(settings.pop("nodeSelector"), span)
+        pod.known = pod.known and (selector is None or selector.literal is not None)
+        pairs = (pair.partition("=") for pair in (selector.shown.split(",") if selector else ()))
+        pod.node_selector |= {name.strip(): value.strip() for name, _, value in pairs if name.strip()}
+    pod.settings = settings
+    return pod
+
+
+def _read_template(pod: Pod, template: Value) -> None:
+    name = literal_of(template.get("name") or template.get("0")) if isinstance(template, dict) else None
+    if not isinstance(template, dict) or name is None:
+        pod.known = False
+        return
+    container = PodContainer(name, text_of(template.get("image"), pod.span))
+    for key, resource in _TEMPLATE_LIMITS.items():
+        if limit := text_of(template.get(key), pod.span):
+            container.limits[resource] = limit.shown
+    variables = template.get("envVars")
+    for variable in variables if isinstance(variables, list) else ():
+        if isinstance(variable, dict) and (key := literal_of(variable.get("key")) or ""):
+            container.environment[key] = text_of(variable.get("value"), pod.span) or Text.unknown(pod.span)
+    pod.containers += (container,)
+
+
+def _read_manifest(pod: Pod, manifest: Text) -> None:
+    import yaml
+
+    try:
+        # The pure Python composer, since libyaml's overflows the C stack on deep nesting.
+        root = yaml.compose(manifest.shown, yaml.BaseLoader) if len(manifest.shown) <= LONGEST_MANIFEST else None
+    except (yaml.YAMLError, RecursionError):
+        root = None
+    spec = _fields(_fields(root).get("spec"))
+    # A hole on a line of its own may be any number of containers.
+    pod.known = pod.known and root is not None and root.id == "mapping"
+    pod.known = pod.known and not any(line.lstrip().startswith("${") for line in manifest.shown.split("\n"))
+    pod.node_selector = _strings(spec.get("nodeSelector"))
+    for item in dict.fromkeys(_items(spec.get("containers"))):
+        fields = _fields(item)
+        container = PodContainer(_strings(item).get("name", ""), _scalar(fields.get("image"), manifest))
+        resources = _fields(fields.get("resources"))
+        container.limits = _strings(resources.get("limits"))
+        for variable in _items(fields.get("env")):
+            value = _scalar(_fields(variable).get("value"), manifest)
+            container.environment[_strings(variable).get("name", "")] = value or Text.unknown(manifest.span)
+        pod.containers += (container,)
+
+
+def _fields(node: Any) -> dict[str, Any]:
+    mapping = node is not None and node.id == "mapping"
+    return {key.value: value for key, value in node.value if key.id == "scalar"} if mapping else {}
+
+
+def _items(node: Any) -> list[Any]:
+    return list(node.value) if node is not None and node.id == "sequence" else []
+
+
+def _strings(node: Any) -> dict[str, str]:
+    return {key: value.value for key, value in _fields(node).items() if value.id == "scalar"}
+
+
+def _scalar(node: Any, manifest: Text) -> Text | None:
+    if node is None or node.id != "scalar":
+        return None
+    start = manifest.shown.find(node.value, node.start_mark.index, node.end_mark.index)
+    if start < 0 or not node.value:
+        return Text.of(node.value, manifest.span_of(node.start_mark.index, node.end_mark.index))
+    return manifest.slice(start, start + len(node.value))

@@ -21,7 +21,7 @@ from cilint.ir.conditions import (
 from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
 from cilint.ir.scenario import Test, base_of, passes, value_of, with_subject
 from cilint.ir.solver.diagram import ALWAYS, NEVER, Diagram
-from cilint.ir.solver.world import EVENTS_WITH_CHANGES, REF_KIND, SET_FOR, World
+from cilint.ir.solver.world import NOTHING_TO_COMPARE, REF_KIND, SET_FOR, World
 
 _GROUP_SIZE = 1 << 24
 
@@ -79,8 +79,7 @@ class Encoding:
             )
         assert isinstance(condition, Atom)
         if isinstance(condition, Changed) and condition.by_default and not condition.compare_to:
-            compares = diagram.both(self.one_of(EVENT, EVENTS_WITH_CHANGES), self.one_of(REF_KIND, ("tag",)) ^ 1)
-            return diagram.implication(compares, self.literal(condition))
+            return diagram.any((self.encode(NOTHING_TO_COMPARE), self.literal(condition)))
         return self.literal(condition)
 
     def _ladder(self, reference: Reference) -> dict[str, int]:

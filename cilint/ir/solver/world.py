@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import field
 
+from cilint.ir.conditions import Equals, all_of, any_of, negate
 from cilint.ir.pipeline import Pipeline, Platform
 from cilint.ir.references import (
     BRANCH,
@@ -33,6 +34,9 @@ SET_FOR: Mapping[Reference, tuple[tuple[str, ...], Reference]] = {
 }
 # GitLab has changed paths to compare only for these events, and never for a tag.
 EVENTS_WITH_CHANGES = ("push", MERGE_REQUEST, "external_pull_request_event", "parent_pipeline")
+NOTHING_TO_COMPARE = any_of(
+    all_of(*(negate(Equals(EVENT, event)) for event in EVENTS_WITH_CHANGES)), negate(Equals(TAG, None))
+)
 _USUAL_FACTS = {DEFAULT_BRANCH: "main", REF_NAME: "main", TARGET_BRANCH: "main", REQUEST: "1"}
 
 

@@ -1,0 +1,146 @@
+"""A pipeline's conditions and texts, with what the circumstances settle filled in."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from cilint.analysis.circumstances import Circumstances
+from cilint.ir import steps as ir
+from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite
+from cilint.ir.describe import describe
+from cilint.ir.labels import parse_label
+from cilint.ir.pipeline import Job, Pipeline
+from cilint.ir.placement import Placement
+from cilint.ir.references import Kind, Reference
+from cilint.ir.scenario import Test, base_of, lookup, subjects_of, with_subject
+from cilint.ir.text import Choice, Hole, Literal, Piece, Text
+from cilint.project.project import Project
+
+_STRING_OR_SPACE = r"""(?s)('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\s+"""
+
+
+def tidy_code(code: str) -> str:
+    """The code on one line, with single spaces outside its strings."""
+    return re.sub(_STRING_OR_SPACE, lambda match: match[1] or " ", code).strip()
+
+
+def show(text: Text) -> str:
+    """For people: `${name}` is a value that is not settled, and `${if ...}` a choice that is not."""
+    return "".join(map(_show_piece, text.pieces))
+
+
+def _show_piece(piece: Piece) -> str:
+    if isinstance(piece, Literal):
+        return piece.text
+    if isinstance(piece, Choice):
+        return f"${{if {describe(piece.condition)} then '{show(piece.then)}' else '{show(piece.otherwise)}'}}"
+    kind, name, transforms = piece.reference
+    if kind is Kind.UNKNOWN and name.startswith("${") and name.endswith("}"):
+        name = name[2:-1]
+    calls = "".join(f".{step}({', '.join(map(repr, arguments))})" for step, arguments in transforms)
+    return "${" + name + calls + "}"
+
+
+class View:
+    def __init__(self, pipeline: Pipeline, project: Project | None, circumstances: Circumstances) -> None:
+        self.pipeline = pipeline
+        self.project = project
+        self.circumstances = circumstances
+        self.references: set[Reference] = set()  # every one met so far, settled or not
+        self._conditions: dict[int, tuple[Condition, Condition]] = {}
+        self._texts: dict[Text, Text] = {}
+
+    def condition(self, condition: Condition) -> Condition:
+        # By identity, since equal conditions may have been written in different places.
+        if id(condition) not in self._conditions:
+            self._conditions[id(condition)] = condition, rewrite(condition, self._atom)
+        return self._conditions[id(condition)][1]
+
+    def text(self, text: Text) -> Text:
+        if text not in self._texts:
+            self._texts[text] = text if text.literal is not None else Text(self._pieces(text), text.span)
+        return self._texts[text]
+
+    def presence(self, job: Job) -> Condition:
+        """When there is a pipeline and the job is in it."""
+        trigger = self.pipeline.trigger
+        guards = (trigger, *job.guards) if trigger else job.guards
+        return all_of(*(self.condition(guard.condition) for guard in guards))
+
+    def labels(self, placement: Placement) -> list[tuple[Condition, Condition]]:
+        """Each label formula that the placement can come to, after the condition under which it does."""
+        if placement.written is not None and placement.written.literal is None:
+            return [(when, parse_label(text)) for when, text in self.text(placement.written).alternatives()]
+        return [(TRUE, rewrite(placement.label, self._label))]
+
+    def reference(self, reference: Reference) -> Reference:
+        """The same value under a name that does not depend on where it was written."""
+        self.references.add(base_of(reference))
+        if reference.kind is Kind.RUNTIME and reference.name in self.captures:
+            return reference._replace(name=self.captures[reference.name])
+        return reference._replace(name=tidy_code(reference.name)) if reference.kind is Kind.UNKNOWN else reference
+
+    def adapt(self, atom: Atom) -> Condition:
+        """The atom in the terms in which it is to be compared."""
+        return atom
+
+    @cached_property
+    def captures(self) -> dict[str, str]:
+        """For each value that a step keeps, a name that says which step."""
+        names: dict[str, str] = {}
+        for job in self.pipeline.jobs:
+            uses: Counter[str] = Counter()
+            for step, _ in ir.walk(job.steps):
+                if isinstance(step, ir.Shell | ir.Action | ir.Approval | ir.Downstream) and step.capture:
+                    name = f"{'status' if step.capture.status else 'output'} of `{_summary(step)}`"
+                    uses[name] += 1
+                    names.setdefault(step.capture.name, name + (f" #{uses[name]}" if uses[name] > 1 else ""))
+        return names
+
+    def _may_be_unset(self, reference: Reference) -> bool:
+        parameter = self.pipeline.parameters.get(reference.name)
+        return reference.kind in (Kind.VARIABLE, Kind.PARAMETER) and not (parameter and parameter.default)
+
+    def _atom(self, atom: Atom) -> Condition:
+        if isinstance(atom, Opaque):
+            return self.adapt(Opaque(tidy_code(atom.code), atom.span, atom.occurrence))
+        subjects = [self.reference(subject) for subject in subjects_of(atom)]
+        if isinstance(atom, Same):
+            atom = Same(subjects[0], subjects[1], atom.span)
+        elif isinstance(atom, Test):
+            atom = with_subject(atom, subjects[0])
+        scenario = self.circumstances.scenario
+        for subject in subjects:
+            if self.circumstances.assume_unset and self._may_be_unset(subject):
+                scenario.values.setdefault(base_of(subject), None)
+        project = self.project
+        settled = self.circumstances.settle_paths(atom, (lambda: project.paths) if project else None)
+        return rewrite(scenario.reduce(settled), self.adapt)
+
+    def _label(self, atom: Atom) -> Condition:
+        return HasLabel(self.text(atom.name)) if isinstance(atom, HasLabel) else atom
+
+    def _pieces(self, text: Text) -> Iterator[Piece]:
+        for piece in text.pieces:
+            if isinstance(piece, Choice):
+                condition = self.condition(piece.condition)
+                if condition is TRUE or condition is FALSE:
+                    yield from self.text(piece.then if condition is TRUE else piece.otherwise).pieces
+                else:
+                    yield Choice(condition, self.text(piece.then), self.text(piece.otherwise), piece.span)
+            elif isinstance(piece, Hole):
+                reference = self.reference(piece.reference)
+                value = lookup(reference, self.circumstances.scenario.values)
+                yield Literal(value, piece.span) if isinstance(value, str) else Hole(reference, piece.span)
+            else:
+                yield piece
+
+
+def _summary(step: ir.Step) -> str:
+    if not isinstance(step, ir.Shell):
+        return step.name if isinstance(step, ir.Action) else type(step).__name__.lower()
+    pieces = (piece for item in step.items for piece in item.pieces)
+    lines = "".join(piece.text if isinstance(piece, Literal) else "..." for piece in pieces).splitlines()
+    words = " ".join(line for line in lines if not line.lstrip().startswith(("#", "set "))).split()
+    return " ".join(words[:4]) + (" ..." if len(words) > 4 else "")

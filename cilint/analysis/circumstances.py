@@ -129,7 +129,7 @@ def for_one_run(choices: Choices, pipeline: Pipeline, names_read: Callable[[], I
     if name := values.get(REF_NAME):
         values.setdefault(DEFAULT_BRANCH, name if name in _USUAL_DEFAULT_BRANCHES else _USUAL_DEFAULT_BRANCHES[0])
     for parameter in pipeline.parameters.values():
-        default = parameter.default and parameter.default.literal
+        default = parameter.default.literal if parameter.default else None
         if default is not None and parameter.type != "password":
             values.setdefault(Reference(Kind.PARAMETER, parameter.name), default)
     return circumstances

@@ -1,10 +1,129 @@
-"""What the guards of a pipeline come to."""
+"""Every test that a pipeline makes, with what is already known when it is made."""
 
-from cilint.ir.pipeline import Pipeline
-from cilint.ir.solver import Solver
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+from cilint.ir import steps as ir
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    Atom,
+    Changed,
+    Condition,
+    Equals,
+    Matches,
+    Opaque,
+    all_of,
+    atoms,
+    negate,
+    rewrite,
+)
+from cilint.ir.pipeline import Clause, Pipeline, Platform
+from cilint.ir.references import EVENT, Kind
+from cilint.ir.scenario import base_of, subjects_of
+from cilint.ir.solver import Solver, World
+from cilint.ir.source import Span
 from cilint.project.project import Project
+from cilint.records import record
+
+T = TypeVar("T")
+MOST_ENCLOSING_TESTS = 50  # of the tests around one, the nearest that are taken into account
+_STEADY = (Kind.FACT, Kind.PARAMETER)
 
 
 def solver_for(pipeline: Pipeline, _project: Project) -> Solver:
     """For `Context.analysis`, so that rules share one solver and its memory."""
     return Solver.for_pipeline(pipeline)
+
+
+class Test(NamedTuple):
+    condition: Condition
+    span: Span
+    enclosing: tuple[ir.Guard, ...] = ()  # what has been found to hold, within the same helper
+
+
+@record
+class Guards:
+    tests: list[Test]  # once for each distinct form that a matrix, loop or helper gives it
+    rule_lists: list[tuple[Clause, ...]]
+    # Knows the platform but not the choices: a test for "none of the choices" is caution, and no fault.
+    solver: Solver
+    with_choices: Solver
+
+    def is_outside_choices(self, atom: Atom) -> bool:
+        """Whether the atom asks for a value that a reference with a list of values never has."""
+        if not isinstance(atom, Equals | Matches) or not self.with_choices.world.domain(base_of(atom.subject)):
+            return False
+        return not (isinstance(atom, Equals) and not atom.value) and not self.with_choices.possible(atom)
+
+    def is_contradictory(self, condition: Condition) -> bool:
+        """Whether its own parts rule one another out. A constant or an unknown event is another kind of fault."""
+        if condition is FALSE or self.solver.possible(condition):
+            return False
+        return not any(EVENT in subjects_of(atom) and self.is_outside_choices(atom) for atom in atoms(condition))
+
+    def conflict(self, parts: Iterable[T], condition_of: Callable[[T], Condition], given: Condition = TRUE) -> list[T]:
+        """As few of the parts as cannot hold together with `given`."""
+        needed = list(parts)
+        for part in tuple(needed):
+            rest = [other for other in needed if other is not part]
+            if not self.solver.possible(all_of(given, *map(condition_of, rest))):
+                needed = rest
+        return needed
+
+
+def guards_of(pipeline: Pipeline, _project: Project) -> Guards:
+    rule_lists = list(dict.fromkeys(filter(None, (pipeline.rules, *(job.rules for job in pipeline.jobs)))))
+    if pipeline.platform is Platform.JENKINS:
+        tests = _in_flow((*pipeline.flow, *pipeline.unreached), ())
+    else:
+        policies = (Test(guard.condition, guard.span) for job in pipeline.jobs if not job.rules for guard in job.guards)
+        tests = iter([*(Test(rule.test, rule.span) for rules in rule_lists for rule in rules), *policies])
+    world = World.of(pipeline)
+    platform_only = World(request_events=world.request_events, may_lack_ref=world.may_lack_ref)
+    distinct = {(test.condition, test.span, *(guard.condition for guard in test.enclosing)): test for test in tests}
+    return Guards(list(distinct.values()), rule_lists, Solver(platform_only), Solver(world))
+
+
+def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]:
+    pending = [(step, enclosing) for step in reversed(steps)]
+    while pending:
+        step, known = pending.pop()
+        inside = [() if isinstance(step, ir.Call) else known] * len(step.blocks())
+        if isinstance(step, ir.Branch):
+            yield Test(step.condition, _written(step.condition, step.span), known)
+            inside = [_with(known, condition, step.span) for condition in (step.condition, negate(step.condition))]
+        elif isinstance(step, ir.Stage) and step.guards:
+            condition = all_of(*(guard.condition for guard in step.guards))
+            first, last = step.guards[0].span, step.guards[-1].span
+            span = first._replace(end=last.end) if first.source is last.source and first.start < last.end else first
+            yield Test(condition, span, known)
+            inside = [_with(known, condition, span)]
+        for block, holding in reversed(list(zip(step.blocks(), inside, strict=True))):
+            pending += [(child, holding) for child in reversed(block)]
+
+
+def _written(condition: Condition, step: Span) -> Span:
+    """The first line of an `if`, or else where its first atom is."""
+    end = step.source.text.find("\n", step.start, step.end)
+    heading = step._replace(end=step.start + len(step.source.text[step.start : end].rstrip(" {"))) if end > 0 else step
+    spans = [atom.span for atom in atoms(condition) if atom.span and step.contains(atom.span)]
+    return spans[0] if spans and not heading.contains(spans[0]) else heading
+
+
+def _with(known: tuple[ir.Guard, ...], condition: Condition, span: Span) -> tuple[ir.Guard, ...]:
+    def unrelated(atom: Atom) -> Condition:
+        """A step may change the answer before the next test is made."""
+        subjects = subjects_of(atom)
+        is_steady = isinstance(atom, Changed) or (subjects and all(subject.kind in _STEADY for subject in subjects))
+        return atom if is_steady else Opaque(repr(atom), occurrence=-1 - span.start)
+
+    return (*known, ir.Guard(rewrite(condition, unrelated), _written(condition, span)))[-MOST_ENCLOSING_TESTS:]
+
+
+def in_every_use(uses: Iterable[tuple[Span, T | None]]) -> Iterator[tuple[Span, T]]:
+    """Each place that has a fault wherever it is used, with the first. One that some use needs is not at fault."""
+    faults: dict[Span, T | None] = {}
+    for span, fault in uses:
+        faults[span] = None if fault is None else faults.get(span, fault)
+    return ((span, fault) for span, fault in faults.items() if fault is not None)

@@ -177,7 +177,12 @@ def is_present(subject: Reference, span: Span | None = None) -> Condition:
 
 
 def atoms(condition: Condition) -> Iterator[Atom]:
-    """Each atom as written, left to right. A part that the formula shares is visited once."""
+    """Each atom as written, left to right."""
+    return (part for part in parts(condition) if isinstance(part, Atom))
+
+
+def parts(condition: Condition) -> Iterator[Condition]:
+    """The condition and all that is in it, outermost first. A part that the formula shares is visited once."""
     seen: set[int] = set()
     pending = [condition]
     while pending:
@@ -185,9 +190,8 @@ def atoms(condition: Condition) -> Iterator[Atom]:
         if id(part) in seen:
             continue
         seen.add(id(part))
-        if isinstance(part, Atom):
-            yield part
-        elif isinstance(part, Not):
+        yield part
+        if isinstance(part, Not):
             pending.append(part.operand)
         elif isinstance(part, Junction):
             pending.extend(reversed(part.operands))

@@ -55,7 +55,8 @@ class Solver:
             function = self._with_axioms(condition)
             return None if function == NEVER else WitnessSearch(self._encoding, self._axioms).find(condition, function)
 
-        return self._attempt(search, Scenario(real=False))
+        unreal: Scenario | None = Scenario(real=False)
+        return self._attempt(search, unreal)
 
     def simplify(self, condition: Condition, given: Condition = TRUE) -> Condition:
         """A short condition, made of this one's atoms, that agrees with it wherever `given` holds."""

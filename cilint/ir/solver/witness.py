@@ -56,7 +56,7 @@ class WitnessSearch:
         named = [test.value for test in tests if isinstance(test, Equals)]
         numbers = [str(test.bound + step) for test in tests if isinstance(test, Exceeds) for step in (1, 0)]
         matching = [found for test in tests if isinstance(test, Matches) and (found := samples(test.pattern))]
-        found = [sample for group in matching for sample in group]
+        sampled = [sample for group in matching for sample in group]
         joined = [
             "-".join(group[0] for group in pair) for pair in islice(permutations(matching, 2), MOST_JOINED_SAMPLES)
         ]
@@ -72,7 +72,7 @@ class WitnessSearch:
             self._world.usual(subject),
             None,
             *named,
-            *found,
+            *sampled,
             *numbers,
             *fresh,
             "",

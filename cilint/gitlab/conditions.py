@@ -1,0 +1,194 @@
+"""Turns a rule's expression into a condition, by Ruby's rules for `&&`, `||` and empty strings."""
+
+import re
+from typing import NamedTuple
+
+from cilint.gitlab.expressions import Fault, Term, is_valid_pattern, parse, to_pattern
+from cilint.gitlab.nodes import Interpolated, Node, Scalar
+from cilint.gitlab.reading import Reading
+from cilint.gitlab.variables import USE, Scope, reference_to
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    Condition,
+    Equals,
+    Matches,
+    Opaque,
+    Same,
+    all_of,
+    any_of,
+    constant,
+    is_present,
+    negate,
+)
+from cilint.ir.patterns import found_in
+from cilint.ir.problems import Edit, Fix
+from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
+from cilint.ir.source import Span
+from cilint.ir.text import Hole, Text
+
+Operand = Reference | str | bool | None
+Operands = list[tuple[Condition, Operand]]
+
+# Variables that only one event sets, and among them those that it may leave empty.
+_EVENT_PREFIXES = {"CI_MERGE_REQUEST_": MERGE_REQUEST, "CI_EXTERNAL_PULL_REQUEST_": "external_pull_request_event"}
+_ALWAYS_FILLED = (
+    r"CI_(MERGE|EXTERNAL_PULL)_REQUEST_(I?ID|TITLE|EVENT_TYPE|REF_PATH|\w*(PROJECT_\w+|BRANCH_NAME|REPOSITORY))"
+)
+
+
+class Truth(NamedTuple):
+    truthy: Condition  # to `&&` and `||`, for which an empty string is true
+    present: Condition  # as the final answer
+
+
+def _certain(condition: Condition) -> Truth:
+    return Truth(condition, condition)
+
+
+def condition_of(reading: Reading, node: Node, scope: Scope) -> Condition:
+    """When the expression holds. One that is not valid is reported, and is opaque."""
+    if not isinstance(node, Scalar) or not isinstance(node.value, str):
+        return Opaque(node.span.text, node.span)
+    text = node.text
+    if isinstance(node, Interpolated) and text.literal is None:
+        if node.known and isinstance(fault := parse(node.value), Fault):
+            reading.report("invalid-rule-expression", fault.message, node.span)
+        # A hole stands in the code as a variable of the same length, so that offsets still agree.
+        code = "".join(
+            re.sub(r"[{}]", "_", Text((piece,), text.span).shown)
+            if isinstance(piece, Hole)
+            else getattr(piece, "text", "")
+            for piece in text.pieces
+        )
+        term = parse(code)
+        if isinstance(term, Fault):
+            return Opaque(node.span.text, node.span)
+    else:
+        term = parse(node.value)
+    if isinstance(term, Fault):
+        span = text.span_of(term.start, term.end)
+        mendable = term.replacement and span.text == node.value[term.start : term.end]
+        fix = Fix(f"Write `{term.replacement}`", (Edit(span, term.replacement or ""),), safe=True) if mendable else None
+        reading.report("invalid-rule-expression", term.message, span, fix=fix)
+        return Opaque(node.value, node.span)
+    return _Evaluation(text, scope, reading.pipeline.is_child).truth(term).present
+
+
+class _Evaluation:
+    def __init__(self, text: Text, scope: Scope, is_child: bool) -> None:
+        self.text = text
+        self.scope = scope
+        self.is_child = is_child
+
+    def truth(self, term: Term) -> Truth:
+        if term.kind == "!":
+            return _certain(negate(self.truth(term.operands[0]).present))
+        if term.kind in ("&&", "||"):
+            left, right = map(self.truth, term.operands)
+            if term.kind == "&&":
+                return Truth(all_of(left.truthy, right.truthy), all_of(left.truthy, right.present))
+            rest = right.present if left.truthy == left.present else all_of(negate(left.truthy), right.present)
+            return Truth(any_of(left.truthy, right.truthy), any_of(left.present, rest))
+        span = self.text.span_of(term.start, term.end)
+        if not term.operands:
+            truths = [(when, _truth_of(value, span)) for when, value in self.operands(term, span)]
+            return Truth(
+                any_of(*(all_of(when, truth.truthy) for when, truth in truths)),
+                any_of(*(all_of(when, truth.present) for when, truth in truths)),
+            )
+        code = self.text.shown[term.start : term.end]
+        if any(operand.operands for operand in term.operands):
+            return _certain(Opaque(code, span))
+        test = _equals if term.kind in ("==", "!=") else _matches
+        lefts, rights = (self.operands(operand, span) for operand in term.operands)
+        holds = any_of(
+            *(all_of(first, second, test(left, right, span)) for first, left in lefts for second, right in rights)
+        )
+        return _certain(negate(holds) if term.kind[0] == "!" else holds)
+
+    def operands(self, term: Term, span: Span) -> Operands:
+        """The values that an operand can have, each with when."""
+        quoted = term.kind == "string"
+        part = self.text.slice(term.start + quoted, term.end - quoted) if self.text.literal is None else None
+        if part and any(part.holes()):
+            return [(TRUE, _only_hole(part) or Reference(Kind.UNKNOWN, part.shown))]
+        match term.kind:
+            case "variable":
+                return self.variable(term.text[1:], span)
+            case "word":
+                return [(TRUE, None if term.text == "null" else term.text == "true")]
+            case "input":
+                return [(TRUE, Reference(Kind.UNKNOWN, term.text))]
+        return [(TRUE, term.text[1:-1] if quoted else term.text)]
+
+    def variable(self, name: str, span: Span) -> Operands:
+        if name in self.scope.written:
+            return [(when, _operand(name, text)) for when, text in self.scope.written[name].alternatives()]
+        reference = reference_to(name)
+        if reference == EVENT and self.is_child:
+            return [(TRUE, "parent_pipeline")]
+        for prefix, event in _EVENT_PREFIXES.items():
+            if reference.kind is Kind.VARIABLE and name.startswith(prefix):
+                is_event = Equals(EVENT, event, span)
+                return [(is_event, reference), (negate(is_event), None)]
+        return [(TRUE, reference)]
+
+
+def _only_hole(text: Text) -> Reference | None:
+    pieces = [piece for piece in text.pieces if getattr(piece, "text", True)]
+    return pieces[0].reference if len(pieces) == 1 and isinstance(pieces[0], Hole) else None
+
+
+def _operand(name: str, text: Text) -> Operand:
+    # Whether a rule sees a nested variable expanded has changed between releases.
+    if text.literal is None or ("$" in text.shown and USE.search(text.shown)):
+        return _only_hole(text) or Reference(Kind.UNKNOWN, f"${name} = {text.shown}")
+    return text.shown
+
+
+def _is_filled(reference: Reference) -> bool:
+    return reference.kind is Kind.VARIABLE and bool(
+        reference.name.startswith("CI_") and re.fullmatch(_ALWAYS_FILLED, reference.name)
+    )
+
+
+def _truth_of(value: Operand, span: Span) -> Truth:
+    if not isinstance(value, Reference):
+        return Truth(
+            constant(value not in (None, False)), constant(bool(value.strip() if isinstance(value, str) else value))
+        )
+    if _is_filled(value):
+        return _certain(TRUE)
+    is_set = negate(Equals(value, None, span))
+    return _certain(is_set) if value.kind is Kind.FACT else Truth(is_set, is_present(value, span))
+
+
+def _equals(left: Operand, right: Operand, span: Span) -> Condition:
+    if isinstance(right, Reference):
+        if isinstance(left, Reference):
+            return TRUE if left == right else Same(left, right, span)
+        left, right = right, left
+    if not isinstance(left, Reference):
+        return constant(left == right)
+    assert not isinstance(right, Reference)
+    if isinstance(right, bool):
+        return Equals(left, str(right).lower(), span)
+    return FALSE if not right and _is_filled(left) else Equals(left, right, span)
+
+
+def _matches(left: Operand, right: Operand, span: Span) -> Condition:
+    if right is None:
+        return FALSE
+    pattern = to_pattern(right) if isinstance(right, str) else None
+    if pattern is not None and is_valid_pattern(pattern):
+        if isinstance(left, Reference):
+            return Matches(left, pattern, span)
+        return constant(bool(found_in(pattern, str(left or ""))))
+    if isinstance(left, str) and isinstance(right, str):
+        return constant(left in right)
+    return Opaque(f"{_code(left)} =~ {_code(right)}", span)
+
+
+def _code(value: Operand) -> str:
+    return f"${value.name}" if isinstance(value, Reference) else f'"{value or ""}"'

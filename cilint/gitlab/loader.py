@@ -1,0 +1,244 @@
+"""Builds the YAML tree of one file from libyaml's events, by Psych's rules, and reads on past a syntax error."""
+
+import re
+from dataclasses import field
+from functools import lru_cache
+from typing import Any
+
+import yaml
+
+from cilint.gitlab.nodes import Mapping, Missing, Node, ReferenceTag, Scalar, Sequence
+from cilint.gitlab.recovery import recover
+from cilint.gitlab.scalars import RefusedScalarError, resolve
+from cilint.ir.pipeline import Origin, Unread
+from cilint.ir.problems import Edit, Fix, Problem
+from cilint.ir.source import Source, Span
+from cilint.ir.symbols import Symbol, SymbolKind
+from cilint.records import record
+from cilint.spelling import near_miss
+
+DEEPEST_NESTING = 100
+MOST_NODES = 500_000  # with aliases and references written out
+MOST_SYNTAX_ERRORS = 10
+
+_PROPERTIES = r"(?:(?:&[\w-]+|!<[^>]*>|![^\s,\[\]{}]*)(?:\s+(?:#.*)?)*){1,2}"
+_STRING_TAGS = ("tag:yaml.org,2002:str", "!str", "tag:yaml.org,2002:binary", "!binary")
+
+
+@record
+class YamlFile:
+    source: Source
+    documents: list[Node] = field(default_factory=list)
+    anchors: list[Symbol] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    repeated_keys: list[tuple[Scalar, Node, Scalar, Node]] = field(default_factory=list)  # the loser, then the winner
+    overridden_keys: list[tuple[Scalar, Scalar]] = field(default_factory=list)  # a key, and the `<<` after it that wins
+    multiline_scalars: list[Span] = field(default_factory=list)  # in these, a line that starts with `#` is no comment
+    tagged: list[tuple[Span, Scalar]] = field(default_factory=list)  # scalars after a tag that GitLab drops
+
+
+class _LimitError(Exception):
+    """Its arguments are the message and the place."""
+
+
+@lru_cache(maxsize=256)
+def load(source: Source) -> YamlFile:
+    text, problems, broken = source.text, list[Problem](), dict[int, Unread]()
+    whole = Unread("syntax", source.path.name, Span(source, 0, 0), "it is not valid YAML")
+    while len(problems) < MOST_SYNTAX_ERRORS:
+        try:
+            file = _Builder(source, text, broken).build()
+        except yaml.YAMLError as error:
+            problem, rest, lost = recover(source, text, error)
+            problems.append(problem)
+            if rest == text:
+                break
+            text = rest
+            if lost:
+                broken[lost.span.start] = lost
+        except _LimitError as error:
+            problems.append(Problem(*error.args, rule="size-limit"))
+            whole = Unread("limit", source.path.name, error.args[1], "it is past a limit")
+            break
+        else:
+            file.problems[:0] = problems
+            file.unread.extend(broken.values())
+            return file
+    return YamlFile(source, [Missing(whole)], problems=problems, unread=[whole])
+
+
+class _Builder:
+    def __init__(self, source: Source, text: str, broken: dict[int, Unread]) -> None:
+        self.source = source
+        self.broken = broken  # top-level entries that were blanked out, by where they start
+        self.next_event: Any = yaml.CBaseLoader(text).get_event
+        self.file = YamlFile(source)
+        self.anchors: dict[str, tuple[Node, Symbol]] = {}
+        self.end = 0  # of the last thing read
+
+    def build(self) -> YamlFile:
+        while event := self.next_event():
+            if type(event) is yaml.DocumentStartEvent:
+                self.anchors = {}
+                self.file.documents.append(self.node(self.next_event(), 0))
+        return self.file
+
+    def node(self, event: Any, depth: int) -> Node:
+        kind, start = type(event), event.start_mark.index
+        self.end = event.end_mark.index
+        if kind is yaml.AliasEvent:
+            return self.alias(event.anchor, Span(self.source, start, self.end))
+        written_start = start
+        if (event.anchor or event.tag) and (properties := re.compile(_PROPERTIES).match(self.source.text, start)):
+            start = properties.end()
+        node: Node
+        if kind is yaml.ScalarEvent:
+            node = self.scalar(event, min(start, self.end), written_start)
+        else:
+            node = self.collection(event, start, written_start, depth)
+        if event.anchor:
+            at = self.source.text.find("&" + event.anchor, written_start) + 1
+            name = Span(self.source, at, at + len(event.anchor))
+            symbol = Symbol(SymbolKind.ANCHOR, event.anchor, name, Span(self.source, at - 1, max(self.end, name.end)))
+            self.anchors[event.anchor] = node, symbol
+            self.file.anchors.append(symbol)
+            if isinstance(node, Mapping):
+                node.origins = (Origin(event.anchor, name), *node.origins)
+        return node
+
+    def collection(self, event: Any, start: int, written_start: int, depth: int) -> Node:
+        opening = Span(self.source, start, min(start + 1, len(self.source.text)))
+        too_deep = f"This is nested deeper than the limit of {DEEPEST_NESTING} levels."
+        if depth >= DEEPEST_NESTING:
+            raise _LimitError(too_deep, opening)
+        read = self.sequence if type(event) is yaml.SequenceStartEvent else self.mapping
+        node: Node = read(start, depth + 1, event.flow_style)
+        if node.depth > DEEPEST_NESTING:
+            raise _LimitError(too_deep, opening)
+        if node.size > MOST_NODES:
+            raise _LimitError(
+                f"With its aliases written out, this is past the limit of {MOST_NODES:,} values.", opening
+            )
+        if event.tag:
+            span = Span(self.source, written_start, self.end)
+            return (
+                ReferenceTag(node, span) if event.tag == "!reference" else self.refuse_objects(event.tag, span) or node
+            )
+        return node
+
+    def scalar(self, event: Any, start: int, written_start: int) -> Node:
+        written, style, tag = event.value, event.style or "", event.tag
+        if style in ("|", ">"):
+            self.end = start + len(self.source.text[start : self.end].rstrip())
+        span = Span(self.source, start, self.end)
+        if event.start_mark.line != event.end_mark.line:
+            self.file.multiline_scalars.append(span)
+        if (style and not tag) or tag in _STRING_TAGS:
+            return Scalar(written, written, span, style)
+        try:
+            node = Scalar(resolve(written), written, span, style)
+        except RefusedScalarError as error:
+            fix = None if style else Fix("Quote the value", (Edit(span, f'"{written}"'),), safe=True)
+            self.error(f"YAML reads `{written}` as {error}, which GitLab refuses to load. Put it in quotes.", span, fix)
+            node = Scalar(written, written, span, style)
+        if tag:
+            whole = Span(self.source, written_start, self.end)
+            if tag == "!reference":
+                return ReferenceTag(node, whole)
+            if tag.startswith("!"):
+                self.file.tagged.append((whole, node))
+            return self.refuse_objects(tag, whole) or node
+        return node
+
+    def refuse_objects(self, tag: str, span: Span) -> Node | None:
+        if not re.match(r"!ruby/(?!sym|string$)|(!|tag:yaml\.org,2002:)(set|omap)$", tag):
+            return None
+        self.error(f"GitLab refuses to load a value with the tag `{tag}`.", span)
+        return Missing(Unread("syntax", tag, span, "its tag is not allowed"))
+
+    def alias(self, name: str, span: Span) -> Node:
+        if name in self.anchors:
+            node, symbol = self.anchors[name]
+            symbol.uses.append(span._replace(start=span.start + 1))
+            return node
+        if not any(f"&{name}" in lost.span.text for lost in self.broken.values()):
+            other = near_miss(name, self.anchors) if len(self.file.problems) < MOST_SYNTAX_ERRORS else None
+            advice = (
+                f"Did you mean `*{other}`?" if other else "An anchor must come before its aliases, in the same file."
+            )
+            fix = Fix(f"Change to `*{other}`", (Edit(span, f"*{other}"),)) if other else None
+            self.error(f"No anchor `&{name}` is defined before this alias. {advice}", span, fix)
+        return Missing(Unread("syntax", name, span, "its anchor is not defined"))
+
+    def sequence(self, start: int, depth: int, flow: bool) -> Sequence:
+        items = []
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            items.append(self.node(event, depth))
+        if flow:
+            self.end = event.end_mark.index
+        return Sequence(items, Span(self.source, start, self.end))
+
+    def mapping(self, start: int, depth: int, flow: bool) -> Mapping:
+        values: dict[str, Node] = {}
+        keys: dict[str, Scalar] = {}
+        own: dict[str, tuple[Scalar, Node]] = {}
+        origins: list[Origin] = []
+        unread: list[Unread] = []
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            key = self.key(event, depth)
+            value_event = self.next_event()
+            value = self.node(value_event, depth)
+            key.entry_end = self.end
+            name = key.string
+            if self.broken and key.span.start in self.broken:
+                value = Missing(self.broken[key.span.start])
+            if name == "<<" and getattr(event, "tag", None) not in _STRING_TAGS:
+                parents = (
+                    value.items if isinstance(value, Sequence) and type(value_event) is not yaml.AliasEvent else [value]
+                )
+                if all(isinstance(parent, Mapping | Missing) for parent in parents):
+                    self.merge(parents, values, keys, origins, unread)
+                    self.file.overridden_keys += [
+                        (mine, key) for mine, _ in own.values() if keys[mine.string] is not mine
+                    ]
+                    continue
+            if name in own:
+                self.file.repeated_keys.append((*own[name], key, value))
+            own[name] = key, value
+            keys[name], values[name] = key, value
+        if flow:
+            self.end = event.end_mark.index
+        return Mapping(values, keys, Span(self.source, start, self.end), tuple(origins), tuple(unread))
+
+    def merge(
+        self,
+        parents: list[Node],
+        values: dict[str, Node],
+        keys: dict[str, Scalar],
+        origins: list[Origin],
+        unread: list[Unread],
+    ) -> None:
+        """Unlike other libraries, Psych lets what `<<` brings override the keys before it."""
+        for parent in reversed(parents):
+            if isinstance(parent, Mapping):
+                values.update(parent.values)
+                keys.update(parent.keys)
+                unread[:] = dict.fromkeys((*unread, *parent.unread))
+                origins[:] = list(dict.fromkeys((*parent.origins, *origins)))[:DEEPEST_NESTING]
+            elif isinstance(parent, Missing):
+                unread.append(parent.unread)
+
+    def key(self, event: Any, depth: int) -> Scalar:
+        node = self.node(event, depth)
+        if isinstance(node, Scalar) and type(event) is yaml.ScalarEvent:
+            return node
+        span = Span(self.source, event.start_mark.index, self.end)
+        return (
+            Scalar(node.value, node.written, span, text=node.text)
+            if isinstance(node, Scalar)
+            else Scalar(span.text, span.text, span)
+        )
+
+    def error(self, message: str, span: Span, fix: Fix | None = None) -> None:
+        self.file.problems.append(Problem(message, span, fix=fix, rule="syntax-error"))

@@ -1,0 +1,40 @@
+"""A GitLab pipeline: the IR, with the YAML that it was read from."""
+
+from __future__ import annotations
+
+from dataclasses import field
+from typing import NamedTuple
+
+from cilint.gitlab.loader import YamlFile
+from cilint.gitlab.nodes import Mapping, Node
+from cilint.ir.conditions import Condition
+from cilint.ir.pipeline import Pipeline
+from cilint.records import record
+
+
+class Clause(NamedTuple):
+    """One entry of `rules`, as it reads for one job."""
+
+    node: Node
+    test: Condition  # its `if`, `changes` and `exists`
+    taken: Condition  # it is the first that matches
+    never: bool
+
+
+@record
+class GitLabPipeline(Pipeline):
+    files: list[YamlFile] = field(default_factory=list)
+    tree: Mapping | None = None  # all the files after includes, `extends` and `!reference`
+    definitions: dict[str, Mapping] = field(default_factory=dict)  # each job by its written name, with its defaults
+    templates: dict[str, Node] = field(default_factory=dict)  # each hidden key
+    unextended: dict[str, Node] = field(default_factory=dict)  # each top-level key before `extends`
+    clauses: dict[str, tuple[Clause, ...]] = field(default_factory=dict)  # by `Job.name`, for jobs with `rules`
+    workflow_clauses: tuple[Clause, ...] = ()
+    children: list[GitLabPipeline] = field(default_factory=list)  # the child pipelines made of local files
+    child_of: dict[str, GitLabPipeline] = field(default_factory=dict)  # by the `Job.name` that starts it
+    is_child: bool = False  # then `CI_PIPELINE_SOURCE` is folded to `parent_pipeline`, and the event is the parent's
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing out of sight can add to the configuration."""
+        return not self.is_fragment and not self.unread

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from cilint.gitlab.conditions import condition_of
 from cilint.gitlab.expressions import is_valid_pattern, to_pattern
 from cilint.gitlab.nodes import Mapping, Missing, Node, Scalar, descendants, flattened, is_known, string, text_of
-from cilint.gitlab.pipeline import Clause
+from cilint.gitlab.pipeline import WrittenRule
 from cilint.gitlab.reading import Reading
 from cilint.gitlab.variables import Scope
 from cilint.ir.conditions import (
@@ -22,6 +22,7 @@ from cilint.ir.conditions import (
     any_of,
     negate,
 )
+from cilint.ir.pipeline import Clause
 from cilint.ir.references import BRANCH, EVENT, MERGE_REQUEST, REF_NAME, TAG, Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Text
@@ -45,7 +46,7 @@ REF_KEYWORDS |= {event: event for event in ("pipeline", "push", "schedule", "tri
 }
 
 
-def admitted(clauses: tuple[Clause, ...]) -> Condition:
+def admitted(clauses: tuple[WrittenRule, ...]) -> Condition:
     """When the first rule that matches is not `when: never`."""
     condition: Condition = FALSE
     for clause in reversed(clauses):
@@ -54,6 +55,10 @@ def admitted(clauses: tuple[Clause, ...]) -> Condition:
         else:
             condition = all_of(negate(clause.test), condition) if clause.never else any_of(clause.test, condition)
     return condition
+
+
+def as_clauses(rules: tuple[WrittenRule, ...]) -> tuple[Clause, ...]:
+    return tuple(Clause(rule.test, rule.node.span, not rule.never) for rule in rules)
 
 
 def branch_or_tag(span: Span) -> Condition:
@@ -66,7 +71,7 @@ class Clauses:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self._names: dict[Node, dict[str, bool]] = {}
-        self._lists: dict[Hashable, tuple[Clause, ...]] = {}
+        self._lists: dict[Hashable, tuple[WrittenRule, ...]] = {}
         self._tests: dict[Hashable, Condition] = {}
 
     def names(self, node: Node) -> dict[str, bool]:
@@ -94,7 +99,7 @@ class Clauses:
             ),
         )
 
-    def read(self, rules: Node, scope: Scope) -> tuple[Clause, ...]:
+    def read(self, rules: Node, scope: Scope) -> tuple[WrittenRule, ...]:
         key = self._key(rules, scope)
         if key not in self._lists:
             clauses = []
@@ -107,7 +112,7 @@ class Clauses:
                 written = [*written[:MOST_RULES], beyond]
             for rule in written:
                 test = self.test(rule, scope)
-                clauses.append(Clause(rule, test, all_of(unmatched, test), string(rule.get("when")) == "never"))
+                clauses.append(WrittenRule(rule, test, all_of(unmatched, test), string(rule.get("when")) == "never"))
                 unmatched = all_of(unmatched, negate(test))
             self._lists[key] = tuple(clauses)
         return self._lists[key]

@@ -121,7 +121,8 @@ def _checked(reading: Reading, key: Scalar, declaration: Node, value: Node, is_d
     if _type_of(value) != kind:
         fault = f"must be {TYPES[kind]}"
     elif options and any(
-        is_known(each) and to_data(each) not in options and string(each) not in map(str, options) for each in chosen
+        is_known(each) and to_data(each) not in options and (string(each) or "") not in map(str, options)
+        for each in chosen
     ):
         fault = f"must be one of {listed(options)}"
     elif pattern and not found_in(_regex(pattern), string(value) or ""):

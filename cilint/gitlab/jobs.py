@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from cilint.gitlab import matrix
-from cilint.gitlab.clauses import Clauses, admitted, branch_or_tag
+from cilint.gitlab.clauses import Clauses, admitted, as_clauses, branch_or_tag
 from cilint.gitlab.comments import comment_above
 from cilint.gitlab.durations import seconds_in
 from cilint.gitlab.needs import Needs, is_outside
@@ -20,13 +20,13 @@ from cilint.gitlab.nodes import (
     to_value,
 )
 from cilint.gitlab.parameters import job_variables, under_rules
-from cilint.gitlab.pipeline import Clause
+from cilint.gitlab.pipeline import WrittenRule
 from cilint.gitlab.placement import Placements
 from cilint.gitlab.reading import Reading, name_span
 from cilint.gitlab.steps import StepBuilder
 from cilint.gitlab.variables import Scope, definitions
 from cilint.ir.conditions import FALSE, TRUE, Condition, Opaque
-from cilint.ir.pipeline import Job, Setting, Start, Unread, When
+from cilint.ir.pipeline import Clause, Job, Setting, Start, Unread, When
 from cilint.ir.steps import Guard, Steps
 from cilint.ir.text import Text
 
@@ -55,7 +55,7 @@ class JobBuilder:
         self.placements = Placements()
         self.steps = StepBuilder()
         self.shared = self.steps.shared
-        self._admitted: dict[int, Condition] = {}
+        self._summaries: dict[int, tuple[Condition, tuple[Clause, ...]]] = {}
         self._starts: dict[Hashable, tuple[Start, ...]] = {}
 
     def cells_of(self, name: str, job: Mapping) -> list[matrix.Cell]:
@@ -96,6 +96,7 @@ class JobBuilder:
             numbers = {"CI_NODE_INDEX": index, "CI_NODE_TOTAL": len(cells)} if cells and not cell.axes else {}
             scope = outer.within(cell.axes | {each: Text.of(str(number), key.span) for each, number in numbers.items()})
             clauses, guards = self.guards(job, key, cell.name, scope)
+            self.reading.pipeline.scopes[cell.name] = scope
             chosen = under_rules(scope, clauses)
             placements = () if job.get("trigger") else self.placements.of(job, key, chosen)
             strategy = scope.value("GIT_STRATEGY")
@@ -105,9 +106,10 @@ class JobBuilder:
                 self.steps.of(job, key, chosen, placements),
                 placements,
                 (included, *guards) if included else guards,
-                self.starts(job, clauses, scope, cell),
-                scope.all(),
-                (stage_of(job),),
+                starts=self.starts(job, clauses, scope, cell),
+                rules=self._summaries[id(clauses)][1] if clauses else (),
+                variables=scope.all(),
+                path=(stage_of(job),),
                 needs=self.needs.of(job.get("needs"), cell.axes),
                 dependencies=self.needs.of(job.get("dependencies"), cell.axes),
                 checks_out=bool(placements) and not (strategy and strategy.shown in ("none", "empty")),
@@ -139,16 +141,16 @@ class JobBuilder:
 
     def guards(
         self, job: Mapping, key: Scalar, name: str, scope: Scope
-    ) -> tuple[tuple[Clause, ...], tuple[Guard, ...]]:
+    ) -> tuple[tuple[WrittenRule, ...], tuple[Guard, ...]]:
         rules, only, excepted = job.get("rules"), job.get("only"), job.get("except")
         read = {each for node in (rules, only, excepted) if node for each in self.clauses.names(node)}
         own = {"CI_JOB_NAME": name, "CI_JOB_STAGE": stage_of(job)}
         scope = scope.within({each: Text.of(value, key.span) for each, value in own.items() if each in read})
         if rules:
             clauses = self.reading.pipeline.clauses[name] = self.clauses.read(rules, scope)
-            if id(clauses) not in self._admitted:
-                self._admitted[id(clauses)] = admitted(clauses)
-            return clauses, (Guard(self._admitted[id(clauses)], job.keys["rules"].entry),)
+            if id(clauses) not in self._summaries:
+                self._summaries[id(clauses)] = admitted(clauses), as_clauses(clauses)
+            return clauses, (Guard(self._summaries[id(clauses)][0], job.keys["rules"].entry),)
         guards = [
             Guard(self.clauses.policy(node, scope, word == "only"), job.keys[word].entry)
             for word, node in (("only", only), ("except", excepted))
@@ -161,15 +163,19 @@ class JobBuilder:
             guards.append(Guard(branch_or_tag(key.span), name_span(key)))
         return (), tuple(guards)
 
-    def starts(self, job: Mapping, clauses: tuple[Clause, ...], scope: Scope, cell: matrix.Cell) -> tuple[Start, ...]:
+    def starts(
+        self, job: Mapping, clauses: tuple[WrittenRule, ...], scope: Scope, cell: matrix.Cell
+    ) -> tuple[Start, ...]:
         varies = any(clause.node.get("variables") or clause.node.get("needs") for clause in clauses)
         key = (id(clauses), job.get("when"), job.get("allow_failure"), job.get("start_in"), scope if varies else None)
         if key not in self._starts:
             taken = [clause for clause in clauses if not clause.never and clause.taken is not FALSE]
-            self._starts[key] = tuple(self.start(job, clause, scope, cell) for clause in taken or [None])
+            self._starts[key] = tuple(self.start(job, clause, scope, cell) for clause in taken) or (
+                self.start(job, None, scope, cell),
+            )
         return self._starts[key]
 
-    def start(self, job: Mapping, clause: Clause | None, scope: Scope, cell: matrix.Cell) -> Start:
+    def start(self, job: Mapping, clause: WrittenRule | None, scope: Scope, cell: matrix.Cell) -> Start:
         rule = clause.node if clause else job
         when = string(rule.get("when") or job.get("when"))
         tolerance = rule.get("allow_failure") or job.get("allow_failure")

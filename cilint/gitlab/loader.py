@@ -58,7 +58,7 @@ def load(source: Source) -> YamlFile:
             if lost:
                 broken[lost.span.start] = lost
         except _LimitError as error:
-            problems.append(Problem(*error.args, rule="size-limit"))
+            problems.append(Problem(error.args[0], error.args[1], rule="size-limit"))
             whole = Unread("limit", source.path.name, error.args[1], "it is past a limit")
             break
         else:
@@ -173,6 +173,7 @@ class _Builder:
 
     def sequence(self, start: int, depth: int, flow: bool) -> Sequence:
         items = []
+        event: Any
         while type(event := self.next_event()) is not yaml.SequenceEndEvent:
             items.append(self.node(event, depth))
         if flow:
@@ -185,6 +186,7 @@ class _Builder:
         own: dict[str, tuple[Scalar, Node]] = {}
         origins: list[Origin] = []
         unread: list[Unread] = []
+        event: Any
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             key = self.key(event, depth)
             value_event = self.next_event()

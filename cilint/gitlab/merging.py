@@ -157,7 +157,7 @@ class References(_Reuse):
             elif isinstance(node, ReferenceTag):
                 result = self.follow(node)
             if result.size > MOST_NODES or result.depth > DEEPEST_NESTING:
-                message = f"With its references written out, this is past the limit of {MOST_NODES:,} values or {DEEPEST_NESTING} levels."
+                message = f"Written out, this is past the limit of {MOST_NODES:,} values or {DEEPEST_NESTING} levels."
                 result = self.refuse("size-limit", message, node.span)
             self.done[node] = result
         return self.done[node]

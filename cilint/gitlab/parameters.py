@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cilint.gitlab.clauses import Clauses
 from cilint.gitlab.nodes import Mapping, Node, entries, flattened, string
-from cilint.gitlab.pipeline import Clause
+from cilint.gitlab.pipeline import WrittenRule
 from cilint.gitlab.reading import Reading, name_span
 from cilint.gitlab.variables import Scope, definitions, reference_to, value_node
 from cilint.ir.conditions import TRUE
@@ -70,7 +70,7 @@ def job_variables(reading: Reading, node: Node | None) -> dict[str, Text]:
     return written
 
 
-def under_rules(scope: Scope, clauses: tuple[Clause, ...]) -> Scope:
+def under_rules(scope: Scope, clauses: tuple[WrittenRule, ...]) -> Scope:
     """The scope in which each variable that a rule sets has the value of whichever rule is taken."""
     chosen: dict[str, Text] = {}
     setting = [clause for clause in clauses if clause.node.get("variables") and not clause.never]

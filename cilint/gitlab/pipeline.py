@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from cilint.gitlab.loader import YamlFile
 from cilint.gitlab.nodes import Mapping, Node
+from cilint.gitlab.variables import Scope
 from cilint.ir.conditions import Condition
 from cilint.ir.pipeline import Pipeline
 from cilint.records import record
 
 
-class Clause(NamedTuple):
+class WrittenRule(NamedTuple):
     """One entry of `rules`, as it reads for one job."""
 
     node: Node
@@ -28,8 +29,10 @@ class GitLabPipeline(Pipeline):
     definitions: dict[str, Mapping] = field(default_factory=dict)  # each job by its written name, with its defaults
     templates: dict[str, Node] = field(default_factory=dict)  # each hidden key
     unextended: dict[str, Node] = field(default_factory=dict)  # each top-level key before `extends`
-    clauses: dict[str, tuple[Clause, ...]] = field(default_factory=dict)  # by `Job.name`, for jobs with `rules`
-    workflow_clauses: tuple[Clause, ...] = ()
+    clauses: dict[str, tuple[WrittenRule, ...]] = field(default_factory=dict)  # by `Job.name`, for jobs with `rules`
+    scope: Scope = field(default_factory=Scope)  # its `written` holds the variables before they are expanded
+    scopes: dict[str, Scope] = field(default_factory=dict)  # by `Job.name`
+    workflow_clauses: tuple[WrittenRule, ...] = ()
     children: list[GitLabPipeline] = field(default_factory=list)  # the child pipelines made of local files
     child_of: dict[str, GitLabPipeline] = field(default_factory=dict)  # by the `Job.name` that starts it
     is_child: bool = False  # then `CI_PIPELINE_SOURCE` is folded to `parent_pipeline`, and the event is the parent's

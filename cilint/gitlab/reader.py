@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cilint.gitlab import symbols
-from cilint.gitlab.clauses import Clauses, admitted
+from cilint.gitlab.clauses import Clauses, admitted, as_clauses
 from cilint.gitlab.comments import opening_comment
 from cilint.gitlab.includes import Includes, Place
 from cilint.gitlab.jobs import JobBuilder
@@ -61,7 +61,7 @@ def _resolve(reading: Reading, includes: Includes) -> None:
     pipeline.definitions = _definitions(tree, pipeline, includes)
     clauses = Clauses(reading)
     scope = _workflow(reading, tree, clauses, declare(reading, tree, clauses))
-    pipeline.variables = scope.all()
+    pipeline.scope, pipeline.variables = scope, scope.all()
     builder, guards = JobBuilder(reading, tree, scope, clauses), includes.guards()
     jobs = {
         job.name: job
@@ -122,6 +122,7 @@ def _workflow(reading: Reading, tree: Mapping, clauses: Clauses, scope: Scope) -
     if not rules:
         return scope
     pipeline.workflow_clauses = clauses.read(rules, scope)
+    pipeline.rules = as_clauses(pipeline.workflow_clauses)
     condition = admitted(pipeline.workflow_clauses)
     pipeline.trigger = None if condition is TRUE else Guard(condition, workflow.keys["rules"].entry)
     pipeline.settings += tuple(

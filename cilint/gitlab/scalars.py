@@ -64,7 +64,7 @@ def _number(text: str) -> Plain:
     if sixties := re.fullmatch(_BASE_60, text):
         # Ruby stops reading a part at a doubled underscore.
         parts = [re.sub(r"__.*|_\..*|(?<=\.)_.*|_", "", part) for part in text.split(":")]
-        return sum((float if sixties[1] else int)(part) * 60 ** (2 - place) for place, part in enumerate(parts))  # type: ignore[no-any-return]
+        return sum((float if sixties[1] else int)(part) * 60 ** (2 - place) for place, part in enumerate(parts))
     if re.fullmatch(_FLOAT, text):
         return text if text.lstrip("+-") == "." else float(digits)
     if re.fullmatch(_INTEGER, text):

@@ -30,7 +30,8 @@ T = TypeVar("T")
 _WINDOWS = r"(?i)windows|(?<![a-z])win(?![a-z])|powershell|pwsh|msvc|(?<![a-z])vs20\d\d|servercore|nanoserver"
 _POWERSHELL = (
     r"(?m)^[ \t]*(?:\$[\w:]+[ \t]*=[ \t]*\S|(?:Write|Get|Set|New|Remove|Invoke|Import|Copy|Start|Expand|Test)-[A-Z]\w+\b"
-    r"|(?i:if) *\(+ *(?:\$|!|-not|Test-).*\) *\{|& +[\"'$.]|\.\\\w)|^(?!.*\b(?:pwsh|powershell)).*(?<!\\)\$(?i:env):\w"
+    r"|(?i:if) *\(+ *(?:\$|!|-not|Test-).*\) *\{|& +[\"'$.]|\.\\\w)"
+    r"|^(?!.*\b(?:pwsh|powershell)).*(?<!\\)\$(?i:env):\w"
 )
 _POSIX = r"(?m)^[ \t]*(?:export \w+=|source |fi$|done$|set -[eux]|\w+=\S|apt(?:-get)? |apk )|; *(?:then|do)\b"
 

@@ -25,7 +25,7 @@ def collect(reading: Reading, layers: list[Mapping], tree: Mapping) -> None:
 
     def use(node: Node | None, symbols: dict[str, list[Symbol]] = named) -> None:
         if isinstance(node, Scalar):
-            for symbol in symbols.get(node.string) or symbols.get(node.string.partition(": [")[0], ()):
+            for symbol in symbols.get(node.string) or symbols.get(node.string.partition(": [")[0], []):
                 reading.use(symbol, name_span(node))
 
     seen: set[Node] = set()

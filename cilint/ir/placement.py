@@ -60,6 +60,7 @@ class Placement:
     services: tuple[Container, ...] = ()
     pod: Pod | None = None
     scheduler: dict[str, Text] = field(default_factory=dict)  # variables that a batch scheduler reads
+    replaced: tuple[Text, ...] = ()  # inherited tags that the job's own took the place of
     settings: dict[str, Value] = field(default_factory=dict)  # such as customWorkspace, or a plugin's agent
 
 

@@ -14,6 +14,7 @@ from cilint.jenkins.step_table import step_info
 BEFORE = ("beforeAgent", "beforeInput", "beforeOptions")
 # Python's complaints that Java shares. The two differ on much else, such as possessive and named groups.
 _BAD_PATTERN = r"missing \)|unbalanced parenthesis|unterminated character set|nothing to repeat|bad escape \(end"
+_ESCAPES_AND_SETS = r"\\[pPxNb]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]"
 
 
 def read_steps(checker: Checker, section: Call, in_parallel: bool) -> None:
@@ -62,7 +63,7 @@ def _check_steps(checker: Checker, steps: list[Node]) -> None:
 def read_post(checker: Checker, section: Call) -> dict[str, Call]:
     found: dict[str, Call] = {}
     seen: dict[str, Node] = {}
-    calls = list(checker.calls(section, "a condition, such as `always { ... }`,"))
+    calls = list(checker.calls(section, "a condition such as `always { ... }`"))
     for call in calls:
         name: str | None = call.name
         if call.name not in POST_CONDITIONS:
@@ -135,6 +136,9 @@ def _check_nested(checker: Checker, call: Call) -> None:
 
 def _check_pattern(checker: Checker, pattern: Node | None) -> None:
     if not isinstance(pattern, String) or pattern.value is None or "\\Q" in pattern.value:
+        return
+    if re.search(r"\{(?!\d)", re.sub(_ESCAPES_AND_SETS, "", pattern.value)):
+        checker.refuse(pattern, "`changelog` takes a regular expression, in which a literal `{` needs a backslash.")
         return
     try:
         with warnings.catch_warnings(action="ignore"):

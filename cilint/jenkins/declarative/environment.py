@@ -11,6 +11,7 @@ from cilint.ir import steps as ir
 from cilint.ir.references import Kind, Reference
 from cilint.ir.steps import Steps
 from cilint.ir.text import Text
+from cilint.jenkins.declarative.checker import word
 from cilint.jenkins.declarative.model import Definition, Scope
 from cilint.jenkins.declarative.sections import is_credentials
 
@@ -58,9 +59,7 @@ def _credential(name: str, call: Call, host: Host) -> ir.Credential:
 
 def _mentioned(value: Node) -> Iterable[str]:
     for node in walk(value):
-        if isinstance(node, Name):
-            yield node.name
-        elif isinstance(node, Property) and isinstance(node.receiver, Name) and node.receiver.name == "env":
+        if isinstance(node, Name) or (isinstance(node, Property) and word(node.receiver) == "env"):
             yield node.name
 
 

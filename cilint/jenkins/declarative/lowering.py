@@ -39,6 +39,7 @@ class _Inherited(NamedTuple):
 
 def lower(definition: Definition, host: Host) -> Steps:
     """Also declares the pipeline's parameters, variables and settings."""
+    host.pipeline.definitions.append(definition)
     for call in definition.parameters:
         described = host.value(call)
         declare_parameter(host.pipeline, described if isinstance(described, dict) else {}, host.span(call))

@@ -1,5 +1,6 @@
 """What a `pipeline {}` block says. Values stay syntax, since they are evaluated where the stage runs."""
 
+from collections.abc import Iterator
 from dataclasses import field
 
 from cilint.groovy.nodes import Call, Closure, Module, Node
@@ -73,3 +74,11 @@ class Definition(Scope):
     parameters: list[Call] = field(default_factory=list)
     triggers: list[Call] = field(default_factory=list)
     libraries: list[Node] = field(default_factory=list)
+
+
+def scopes(scope: Scope, around: tuple[Scope, ...] = ()) -> Iterator[tuple[Scope, tuple[Scope, ...]]]:
+    """The scope and each one inside it, with those around it, outermost first."""
+    yield scope, around
+    fanned: list[Scope] = [*scope.parallel, *filter(None, [scope.matrix])] if isinstance(scope, Stage) else []
+    for inner in (*scope.stages, *fanned):
+        yield from scopes(inner, (*around, scope))

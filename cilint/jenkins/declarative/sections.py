@@ -188,7 +188,7 @@ def _check_build_count(checker: Checker, count: Node | None) -> None:
 
 
 def read_tools(checker: Checker, section: Call) -> list[Call]:
-    tools = list(checker.calls(section, "a tool and its version, such as `jdk '17'`,"))
+    tools = list(checker.calls(section, "a tool with a version such as `jdk '17'`"))
     for tool in tools:
         if directive("tool", tool.name) is None:
             checker.suspect(tool, tool.name, "tool", rows("tool"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cilint.groovy.nodes import Call, Node
@@ -30,6 +31,7 @@ from cilint.jenkins.parameters import literal_of
 if TYPE_CHECKING:
     from cilint.jenkins.host import Host
 
+COMPARATORS = ("GLOB", "REGEXP", "EQUALS")
 _REQUEST_FILTERS = {"id": REQUEST, "target": TARGET_BRANCH, "branch": SOURCE_BRANCH}
 _CAUSES = {
     "timertriggercause": "schedule",
@@ -40,6 +42,15 @@ _CAUSES = {
 }
 _SHORTEST_CAUSE = 4  # a shorter prefix may name other causes too
 _REQUEST_NAMES = ("PR-1", "PR-23456")
+
+
+def leaf_conditions(conditions: list[Node]) -> Iterator[Call]:
+    """The conditions, with those inside `allOf`, `anyOf` and `not` in place of these."""
+    for node in conditions:
+        if isinstance(node, Call) and node.name in ("allOf", "anyOf", "not"):
+            yield from leaf_conditions(statements(node.closure))
+        elif isinstance(node, Call):
+            yield node
 
 
 def lower_condition(node: Node, host: Host) -> Condition:
@@ -83,7 +94,7 @@ def _comparator(call: Call, host: Host, default: str) -> str:
     """Empty if it is computed. Jenkins ignores a name that it does not know."""
     node = call.argument("comparator")
     name = host.text(node).literal if node else default
-    return "" if name is None else name.upper() if name.upper() in ("GLOB", "REGEXP", "EQUALS") else default
+    return "" if name is None else name.upper() if name.upper() in COMPARATORS else default
 
 
 def _pattern(kind: str, text: Text, comparator: str, span: Span) -> Condition:

@@ -41,7 +41,7 @@ class _Commands(click.Group):
             complain(str(error))
         except Exception as error:
             complain(describe_crash(error))
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 def complain(message: str) -> None:

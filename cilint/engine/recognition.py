@@ -7,9 +7,9 @@ from cilint.ir.pipeline import Platform
 
 _YAML = r"\.ya?ml$"
 _OTHER_LANGUAGE = (
-    r"\.(a?doc|bak|bash|bat|bats|class|cmd|css|env|erb|gif|go|gradle|html|j2|jar|java|jelly|jinja2?|jpg|js|json|kt|log|md"
-    r"|orig|patch|pdf|png|properties|ps1|py|pyc|rb|rej|rst|sh|snap|svg|sw[op]|template|te?mpl|toml|ts|txt|vim|xml|ya?ml)$"
-    r"|~$|(^|/|\.)dockerfile[^/]*$"
+    r"\.(a?doc|bak|bash|bat|bats|class|cmd|css|env|erb|gif|go|gradle|html|j2|jar|java|jelly|jinja2?|jpg|js|json|kt"
+    r"|log|md|orig|patch|pdf|png|properties|ps1|py|pyc|rb|rej|rst|sh|snap|svg|sw[op]|template|te?mpl|toml|ts|txt|vim"
+    r"|xml|ya?ml)$|~$|(^|/|\.)dockerfile[^/]*$"
 )
 _TEST_DATA = r"(^|/)(src/test|testdata|test[-_]data|fixtures|__fixtures__)/"
 _JENKINS_CODE = r"""(?mx) ^[ \t]*(?: pipeline\s*\{ | @Library\b | node\s*[({] | stage\s*\( | podTemplate\s*\(
@@ -19,7 +19,8 @@ _OTHER_GROOVY = r"""(?mx) \A\#!.*\b(?:(?:ba|z|da)?sh|python\d?|perl|ruby)\b | ^[
     | ^[ \t]*(?:\w+\s*=\s*|def\s+\w+\s*=\s*)?(?:job|\w+Job|folder|listView)\s*\([^\n]*\)\s*\{(?![\s\S]*^pipeline\s*\{)"""
 _GITLAB_CODE = r"(?m)^(?:include|stages|workflow):|^ +(?:script|before_script|extends|trigger|rules):"
 _OTHER_YAML = (
-    r"(?m)^(?:apiVersion|kind|on|jobs|steps|pool|language|pipelines|version|spack):(?!\s*\n\s+(?:stage|script|extends):)"
+    r"(?m)^(?:apiVersion|kind|on|jobs|steps|pool|language|pipelines|version|spack):"
+    r"(?!\s*\n\s+(?:stage|script|extends):)"
     r"|^- |^ *- (?:stage|job|task|template):(?![\s\S]*^ +(?:script|extends):)|^ +(?:runs-on|steps):"
 )
 

@@ -31,7 +31,8 @@ def _excerpt(span: Span, colour: str, mark: str) -> Iterator[str]:
     rest = marked + after if len(marked + after) <= room else (marked + after)[:room] + "..."
     before, marked, rest = (part.replace("\t", " ") for part in (before, marked[:room], rest))
     yield f"{style(f'{number:>5} |', fg='blue')} {before}{rest}".rstrip()
-    yield f"{style('      |', fg='blue')} {' ' * _width(before)}{style(mark * max(_width(marked), 1), fg=colour, bold=True)}"
+    underline = style(mark * max(_width(marked), 1), fg=colour, bold=True)
+    yield f"{style('      |', fg='blue')} {' ' * _width(before)}{underline}"
 
 
 def headline(finding: Finding) -> str:

@@ -163,13 +163,13 @@ def _write_baseline(outcome: Outcome, path: Path) -> int:
 
 def _deliver_fixes(before: dict[Path, str], after: dict[Path, str], count: int, as_patch: bool) -> None:
     from cilint.output.patch import render_patch
-    from cilint.project.saving import save
+    from cilint.project.saving import save_all
 
-    for path, fixed in sorted(after.items()):
-        if as_patch:
+    if as_patch:
+        for path, fixed in sorted(after.items()):
             click.echo(render_patch(path, before[path], fixed, sys.stdout.isatty()), nl=False)
-        else:
-            save(path, fixed)
+    else:
+        save_all(after)
     verb = "Would apply" if as_patch else "Applied"
     click.echo(f"{verb} {counted(count, 'fix')} to {counted(len(after), 'file')}.", err=True)
 

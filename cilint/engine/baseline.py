@@ -10,7 +10,7 @@ from pathlib import Path
 from cilint.engine.findings import UNSILENCEABLE, Finding
 from cilint.errors import CilintError
 from cilint.project.files import Files
-from cilint.project.saving import save
+from cilint.project.saving import save_all
 
 VERSION = 1
 
@@ -43,7 +43,7 @@ def write_baseline(findings: Iterable[Finding], path: Path) -> None:
         {"path": name, "rule": rule, "line": line, "count": count}
         for (name, rule, line), count in sorted(counts.items())
     ]
-    save(path, json.dumps({"version": VERSION, "findings": rows}, indent=1) + "\n")
+    save_all({path: json.dumps({"version": VERSION, "findings": rows}, indent=1) + "\n"})
 
 
 def _read(path: Path) -> Counter[Entry]:

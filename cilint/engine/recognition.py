@@ -16,7 +16,7 @@ _JENKINS_CODE = r"""(?mx) ^[ \t]*(?: pipeline\s*\{ | @Library\b | node\s*[({] | 
     | (?:def|void)\s+call\s*\( | return\s+this\b | (?:sh|bat|powershell)\s*(?:\(\s*)?(?:['"]|script:) )"""
 _OTHER_GROOVY = r"""(?mx) \A\#!.*\b(?:(?:ba|z|da)?sh|python\d?|perl|ruby)\b | ^[ \t]*@Test\b
     | \bextends\s+\w*(?:Specification|Test|TestCase)\b
-    | ^[ \t]*(?:\w+\s*=\s*|def\s+\w+\s*=\s*)?(?:job|\w+Job|folder|listView)\s*\([^\n]*\)\s*\{(?![\s\S]*^pipeline\s*\{)"""
+    | ^[ \t]*(?:\w+\s*=\s*|def\s+\w+\s*=\s*)?(?:job|\w+Job|folder|listView)\s*\([^\n]*\)\s*\{"""
 _GITLAB_CODE = r"(?m)^(?:include|stages|workflow):|^ +(?:script|before_script|extends|trigger|rules):"
 _OTHER_YAML = (
     r"(?m)^(?:apiVersion|kind|on|jobs|steps|pool|language|pipelines|version|spack):"

@@ -1,0 +1,179 @@
+"""The parser's place in the tokens, its errors, and its reading of types."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from cilint.groovy.nodes import ParseError
+from cilint.groovy.tokens import (
+    BROKEN,
+    END,
+    GSTRING,
+    KEYWORDS,
+    MAX_CHAIN,
+    MAX_NESTING,
+    MODIFIERS,
+    NAME,
+    NEWLINE,
+    NUMBER,
+    PRIMITIVES,
+    STRING,
+    LimitError,
+    Token,
+    too_deep,
+)
+
+T = TypeVar("T")
+
+_DESCRIPTIONS = {NEWLINE: "the end of the line", END: "the end of the file", STRING: "a string", GSTRING: "a string"}
+_IN_TYPE_ARGUMENTS = PRIMITIVES | {NAME, ".", ",", "?", "extends", "super", "&", "[", "]", NEWLINE}
+_ANGLES = {"<": 1, ">": -1, ">>": -2, ">>>": -3}
+_AFTER_TYPE = frozenset({NAME, STRING, ".", "<", "[", "@"}) | MODIFIERS | PRIMITIVES
+
+
+class MisreadError(Exception):
+    """The statement cannot be read on from here."""
+
+    def __init__(self, error: ParseError) -> None:
+        self.error = error
+
+
+class Cursor:
+    def __init__(self, text: str, tokens: Sequence[Token], arrows: set[int]) -> None:
+        self.text = text
+        self.kinds: Sequence[str]
+        self.starts: Sequence[int]
+        self.ends: Sequence[int]
+        self.values: Sequence[Any]
+        self.kinds, self.starts, self.ends, self.values = zip(*tokens, strict=True)
+        self.arrows = arrows
+        self.at = 0
+        self.depth = 0
+        self.errors: list[ParseError] = []
+        self.gaps: list[tuple[int, int]] = []
+
+    @property
+    def kind(self) -> str:
+        return self.kinds[self.at]
+
+    @property
+    def start(self) -> int:
+        return self.starts[self.at]
+
+    @property
+    def end(self) -> int:
+        """Where the last token taken ends."""
+        return self.ends[self.at - 1]
+
+    def take(self, kind: str) -> bool:
+        if self.kinds[self.at] != kind:
+            return False
+        self.at += 1
+        return True
+
+    def advance(self) -> None:
+        """Past this token and a line end after it."""
+        self.at += 2 if self.kinds[self.at + 1] == NEWLINE else 1
+
+    def take_past_newline(self, kind: str) -> bool:
+        at = self.at + (self.kinds[self.at] == NEWLINE)
+        if self.kinds[at] != kind:
+            return False
+        self.at = at + 1
+        return True
+
+    def expect(self, kind: str, wanted: str = "") -> None:
+        if not self.take(kind):
+            raise self.unexpected(wanted or f"`{kind}`")
+
+    def expect_name(self, wanted: str = "a name") -> str:
+        if self.kind in KEYWORDS:
+            raise self.misread(f"`{self.kind}` is a Groovy keyword, so it cannot be used as a name.")
+        self.expect(NAME, wanted)
+        name: str = self.values[self.at - 1]
+        return name
+
+    def misread(self, message: str, at: int | None = None) -> MisreadError:
+        at = self.at if at is None else at
+        return MisreadError(ParseError(self.starts[at], self.ends[at], message))
+
+    def unexpected(self, wanted: str, advice: str = "") -> MisreadError:
+        kind, value = self.kind, self.values[self.at]
+        if kind == BROKEN:
+            return self.misread(value)
+        found = _DESCRIPTIONS.get(kind) or f"`{value[:40] if kind in (NAME, NUMBER) else kind}`"
+        return self.misread(f"Expected {wanted}, but found {found}. {advice}".rstrip())
+
+    def report(self, start: int, end: int, message: str) -> None:
+        """An error that leaves the statement readable."""
+        self.errors.append(ParseError(start, end, message))
+
+    def nested(self, read: Callable[[], T]) -> T:
+        """Reads a part that nests without brackets, whose depth the lexer cannot limit."""
+        if self.depth >= MAX_NESTING:
+            raise too_deep(self.start)
+        self.depth += 1
+        try:
+            return read()
+        finally:
+            self.depth -= 1
+
+    def too_long(self) -> LimitError:
+        return LimitError(self.start, f"This chain has more than {MAX_CHAIN} links, which is cilint's limit.")
+
+    def name_end(self, at: int) -> int:
+        """The token after the dotted name that starts at this one."""
+        kinds = self.kinds
+        at += 1
+        while kinds[at] == "." and kinds[at + 1] == NAME:
+            at += 2
+        return at
+
+    def type_arguments_end(self, at: int) -> int:
+        """The token after `<...>`, or the same token if that does not start here."""
+        kinds = self.kinds
+        if kinds[at] != "<":
+            return at
+        depth = 0
+        for index in range(at, min(len(kinds), at + MAX_CHAIN)):
+            kind = kinds[index]
+            if kind in _ANGLES:
+                depth += _ANGLES[kind]
+                if depth <= 0:
+                    return index + 1 if depth == 0 else at
+            elif kind not in _IN_TYPE_ARGUMENTS:
+                break
+        return at
+
+    def type_end(self, at: int) -> int:
+        """The token after the type that starts at this one, or 0."""
+        kinds = self.kinds
+        if kinds[at] == NAME:
+            at = self.type_arguments_end(self.name_end(at))
+        elif kinds[at] in PRIMITIVES:
+            at += 1
+        else:
+            return 0
+        while kinds[at] == "[" and kinds[at + 1] == "]":
+            at += 2
+        return at
+
+    def type(self) -> str:
+        first, end = self.at, self.type_end(self.at)
+        if not end:
+            raise self.unexpected("a type")
+        self.at = end
+        dimensions = 0
+        while self.kinds[end - 1 - 2 * dimensions] == "]":
+            dimensions += 1
+        return "".join(self.values[first : self.name_end(first)]) + "[]" * dimensions
+
+    def starts_declaration(self) -> bool:
+        """Groovy tells `Type name` from the command `method argument` by the capital letter."""
+        kinds, at = self.kinds, self.at
+        kind = kinds[at]
+        if kind == NAME:
+            if kinds[at + 1] not in _AFTER_TYPE or not self.values[self.name_end(at) - 1][0].isupper():
+                return False
+        elif kind not in PRIMITIVES:
+            return kind in MODIFIERS or kind == "@"
+        return kinds[self.type_end(at)] in (NAME, STRING)

@@ -100,7 +100,13 @@ def _check_named(checker: Checker, entries: list[Entry], info: StepInfo) -> None
             message = f"`{info.name}` has no argument `{entry.name}`"
             checker.unknown(entry.key, entry.name, message, info.parameters, given, INVALID_ARGUMENT)
         else:
-            checker.suspect(entry.key, entry.name, f"argument of `{info.name}`", info.parameters.keys() - given)
+            suspect_argument(checker, entry, entries, info)
+
+
+def suspect_argument(checker: Checker, entry: Entry, given: list[Entry], info: StepInfo) -> None:
+    if entry.key and entry.name:
+        unused = info.parameters.keys() - {other.name for other in given}
+        checker.suspect(entry.key, entry.name, f"argument of `{info.name}`", unused)
 
 
 def _check_unnamed(checker: Checker, call: Call, unnamed: list[Node], info: StepInfo) -> None:

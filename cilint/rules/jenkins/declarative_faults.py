@@ -3,4 +3,3 @@ from cilint.rules.rule import Family, Rule
 
 INVALID_DECLARATIVE = Rule("invalid-declarative", Family.INVALID, Severity.ERROR)
 INVALID_STEP_ARGUMENT = Rule("invalid-step-argument", Family.INVALID, Severity.ERROR)
-MISSPELT_NAME = Rule("misspelt-name", Family.UNDEFINED, Severity.WARNING)

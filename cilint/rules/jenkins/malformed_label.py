@@ -1,0 +1,34 @@
+import re
+from collections.abc import Iterator
+
+from cilint.analysis.placements import placements_of
+from cilint.ir.conditions import HasLabel, atoms
+from cilint.ir.labels import label_fault
+from cilint.ir.pipeline import Pipeline
+from cilint.ir.problems import Edit, Fix, Problem
+from cilint.rules.rule import Context, Family, rule
+
+_ONE_LABEL = "so Jenkins waits for a node with the single label"
+
+
+@rule("malformed-label", Family.PLACEMENT)
+def check(context: Context[Pipeline]) -> Iterator[Problem]:
+    runners = context.project.config.runners
+    listed = {*runners, *(label for labels in runners.values() for label in labels)}
+    for placement in context.analysis(placements_of):
+        if placement.written is None or placement.written.shown.strip() in listed:
+            continue
+        whole = placement.written.shown.strip()
+        if fault := label_fault(placement.written):
+            exact = fault.repair and fault.span.text.lower() in ("&", "|", "and", "or")
+            fix = Fix(f"Change to `{fault.repair}`", (Edit(fault.span, fault.repair or ""),)) if exact else None
+            advice = f"Write `{fault.repair}`." if fault.repair else "Join labels with `&&` or `||`."
+            yield Problem(f"In this label {fault.reason}, {_ONE_LABEL} `{whole}`. {advice}", fault.span, fix=fix)
+            continue
+        for atom in atoms(placement.label):
+            if isinstance(atom, HasLabel) and (name := atom.name.literal) and name not in listed:
+                if "," in name:
+                    yield Problem(f"A comma is no operator, {_ONE_LABEL} `{name}`. Write `&&` or `||`.", atom.name.span)
+                elif re.search(r"\$\{?\w", name):
+                    message = f"Nothing expands a variable in a label, {_ONE_LABEL} `{name}`. Use double quotes."
+                    yield Problem(message, atom.name.span)

@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from cilint.analysis.sites import Site, Sites, sites_of
+from cilint.analysis.work import guarded_work, judged_later, may_do_anything, work_of
+from cilint.groovy import nodes
+from cilint.ir import steps as ir
+from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.source import Span
+from cilint.jenkins.lookup import Lookup, first_line
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.rules.rule import Context, Family, rule
+
+# A failed step throws AbortException, which is an IOException.
+_CATCH_A_FAILED_STEP = ("", "def", "Throwable", "Exception", "IOException", "AbortException")
+
+
+@rule("swallowed-failure", Family.MASKED_EXIT)
+def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    sites = context.analysis(sites_of)
+    found: dict[Span, Problem] = {}
+    handled: set[Span] = set()  # a retry loop swallows every failure but the last
+    for step, site in sites.of(ir.Try):
+        index = next((n for n, each in enumerate(step.handlers) if _catches_failure(each)), None)
+        if index is None or site.clauses:
+            continue
+        handler = step.handlers[index]
+        syntax = context.analysis(Lookup).node(step.span, nodes.Try)
+        if syntax is None or _handles(sites, site, handler, index + 1) or _notes_outcome(syntax, syntax.catches[index]):
+            handled.add(handler.span)
+        elif (work := guarded_work(sites, site)) and not judged_later(sites, work):
+            message = (
+                f"This `catch` hides a failure of `{work.command}`, and the build stays green. "
+                "Rethrow it, or call `error` or `unstable`."
+            )
+            related = (Related(first_line(work.span), "this may fail unnoticed"),)
+            fix = _rethrow(step.span, syntax.catches[index])
+            found.setdefault(handler.span, Problem(message, first_line(handler.span), related, fix))
+    yield from (problem for span, problem in found.items() if span not in handled)
+
+
+def _catches_failure(handler: ir.Handler) -> bool:
+    return any(name.strip().rpartition(".")[2] in _CATCH_A_FAILED_STEP for name in handler.exception.split("|"))
+
+
+def _handles(sites: Sites, attempt: Site, handler: ir.Handler, block: int) -> bool:
+    """Whether the handler fails the build, records the failure or tries again."""
+    tops = [site for site in sites.inside(attempt) if site.parent is attempt and site.block == block]
+    for site in (inner for top in tops for inner in (top, *sites.inside(top))):
+        step = site.step
+        worsens = isinstance(step, ir.SetResult) and step.result is not ir.Result.SUCCESS
+        exits = isinstance(step, ir.Shell) and any("exit" in item.shown or item.shown == "false" for item in step.items)
+        if (
+            worsens
+            or exits
+            or isinstance(step, ir.Fail | ir.Assign | ir.Approval)
+            or may_do_anything(step)
+            or work_of(site)
+        ):
+            return True
+    return handler.leaves_trace
+
+
+def _notes_outcome(attempt: nodes.Try, catch: nodes.Catch) -> bool:
+    """Whether the code after can tell success from failure, as in `try { work(); return true } catch ...`."""
+    last = attempt.body.statements[-1:]
+    flags = any(isinstance(node, nodes.Jump | nodes.Assign) for node in last)
+    return flags or any(isinstance(node, nodes.Jump) and node.keyword == "throw" for node in nodes.walk(catch))
+
+
+def _rethrow(span: Span, catch: nodes.Catch) -> Fix | None:
+    if not catch.body.statements or any(isinstance(node, nodes.Jump) for node in nodes.walk(catch)):
+        return None
+    last = catch.body.statements[-1]
+    text = span.source.text
+    line = span.source.line(span.source.position(last.start)[0])
+    line_end = text.find("\n", last.end, catch.body.end)
+    rest = text[last.end : line_end].strip(" \t;")
+    if line_end < 0 or (rest and not rest.startswith("//")):
+        edit = Edit(Span(span.source, last.end, last.end), f"; throw {catch.variable.name}")
+    else:
+        indent = line[: len(line) - len(line.lstrip())]
+        edit = Edit(Span(span.source, line_end, line_end), f"\n{indent}throw {catch.variable.name}")
+    return Fix("Rethrow the failure", (edit,))

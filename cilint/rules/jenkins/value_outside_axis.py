@@ -1,0 +1,66 @@
+import re
+from collections.abc import Iterator
+
+from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.source import Span
+from cilint.jenkins.declarative.checker import listed
+from cilint.jenkins.declarative.model import Axis, Definition, Matrix, scopes
+from cilint.jenkins.lookup import within
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.rules.rule import Context, Family, rule
+from cilint.spelling import near_miss
+
+
+@rule("value-outside-axis", Family.GUARD)
+def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    for definition in context.pipeline.definitions:
+        for matrix, _ in scopes(definition):
+            if isinstance(matrix, Matrix):
+                yield from _in_excludes(definition, matrix)
+                yield from _in_comparisons(context.pipeline, definition, matrix)
+
+
+def _in_excludes(definition: Definition, matrix: Matrix) -> Iterator[Problem]:
+    axes = {axis.name: axis for axis in matrix.axes}
+    for excluded in (axis for exclude in matrix.excludes for axis in exclude):
+        if excluded.name not in axes:
+            problem = Problem(f"The matrix has no axis `{excluded.name}`.", definition.module.span(excluded.name_node))
+            yield _suggesting(problem, excluded.name, list(axes), problem.span)
+            continue
+        for value, node in excluded.values.items():
+            if value not in axes[excluded.name].values:
+                effect = "it spares no cell" if excluded.inverse else "it excludes nothing"
+                yield _absent(axes[excluded.name], value, definition.module.span(node), effect)
+
+
+def _in_comparisons(pipeline: JenkinsPipeline, definition: Definition, matrix: Matrix) -> Iterator[Problem]:
+    """Only those written in the matrix, since a helper may serve other values too."""
+    extent = definition.module.span(matrix.node)
+    by_origin = {node.start: axis for axis in matrix.axes for node in axis.values.values()}
+    reported: set[Span] = set()
+    for comparison in pipeline.observations.comparisons:
+        if not extent.contains(comparison.span) or "ignoreCase" in comparison.span.text:
+            continue
+        for subject, other in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
+            origin = subject.origin if subject.origin and extent.contains(subject.origin) else None
+            axis = origin and (by_origin.get(origin.start) or by_origin.get(origin.start - 1))
+            value = other.literal
+            if not axis or subject.literal not in axis.values or value is None or value in axis.values:
+                continue
+            if other.type == "string" and other.span.text.strip("'\"") == value and other.span not in reported:
+                reported.add(other.span)
+                yield _absent(axis, value, other.span, "this comparison comes out the same in every cell")
+
+
+def _absent(axis: Axis, value: str, span: Span, effect: str) -> Problem:
+    related = (Related(within(span, axis.name_node), "the axis"),)
+    problem = Problem(f"The axis `{axis.name}` has no value `{value}`, so {effect}.", span, related)
+    return _suggesting(problem, value, list(axis.values), span)
+
+
+def _suggesting(problem: Problem, name: str, known: list[str], span: Span) -> Problem:
+    meant = near_miss(name, known)
+    if meant is None or not re.fullmatch(r"[\w .+/-]+", meant):
+        return problem._replace(message=f"{problem.message} Use {listed(known)}." if known else problem.message)
+    fix = Fix(f"Change to `{meant}`", (Edit(span, f"'{meant}'"),))
+    return problem._replace(message=f"{problem.message} Did you mean `{meant}`?", fix=fix)

@@ -69,14 +69,15 @@ class Circumstances:
     settings: dict[str, str] = field(default_factory=dict)  # the parameters and variables that the user set
     changed: tuple[str, ...] = ()  # open if empty
     assume_unset: bool = False  # a variable that no file sets is unset, and not unknown
+    is_one_run: bool = False  # parameters that are not set have their defaults
 
     def settle_paths(self, atom: Atom, paths: Callable[[], Iterable[str]] | None) -> Condition:
         """The answer to a test of changed or existing files, if there is one."""
-        if isinstance(atom, Changed) and self.changed and "$" not in atom.glob:
+        if isinstance(atom, Changed) and self.changed:
             if globs.matches_any(atom.glob, self.changed):
                 return TRUE
             return NOTHING_TO_COMPARE if atom.by_default and not atom.compare_to else FALSE
-        if isinstance(atom, Exists) and paths and not atom.in_workspace and "$" not in atom.glob:
+        if isinstance(atom, Exists) and paths and not atom.in_workspace:
             return constant(globs.matches_any(atom.glob, paths()))
         return atom
 
@@ -120,6 +121,7 @@ def for_one_run(choices: Choices, pipeline: Pipeline, names_read: Callable[[], I
     """As `pin`, and the rest is ordinary: parameters have their defaults, and the run is a push to some branch."""
     circumstances = pin(choices, [pipeline], names_read)
     values = circumstances.scenario.values
+    circumstances.is_one_run = True
     values.setdefault(EVENT, "push")
     if values[EVENT] != MERGE_REQUEST and not values.get(REQUEST):
         values |= dict.fromkeys((REQUEST, SOURCE_BRANCH, TARGET_BRANCH))
@@ -128,10 +130,6 @@ def for_one_run(choices: Choices, pipeline: Pipeline, names_read: Callable[[], I
         circumstances.given = all_of(_event_given(values), is_set)
     if name := values.get(REF_NAME):
         values.setdefault(DEFAULT_BRANCH, name if name in _USUAL_DEFAULT_BRANCHES else _USUAL_DEFAULT_BRANCHES[0])
-    for parameter in pipeline.parameters.values():
-        default = parameter.default.literal if parameter.default else None
-        if default is not None and parameter.type != "password":
-            values.setdefault(Reference(Kind.PARAMETER, parameter.name), default)
     return circumstances
 
 

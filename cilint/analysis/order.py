@@ -4,7 +4,7 @@ from functools import cached_property
 
 from cilint.analysis.view import View
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of
+from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of, negate
 from cilint.ir.pipeline import Job, Need
 
 
@@ -32,6 +32,20 @@ class Order:
                     edges[other] = any_of(edges[other], when) if other in edges else when
         return self._edges[name]
 
+    def in_sequence(self) -> list[Job]:
+        """The jobs, each after those that it waits for."""
+        done: dict[str, Job] = {}
+        opened: set[str] = set()
+        pending = list(reversed(self.jobs))
+        while pending:
+            name = pending[-1]
+            if name in opened:
+                done.setdefault(pending.pop(), self.jobs[name])
+            else:
+                opened.add(name)
+                pending += [other for other in self.edges(name) if other in self.jobs and other not in opened]
+        return list(done.values())
+
     def earlier(self, job: Job) -> dict[str, None]:
         """Every job of an earlier stage. On GitLab a job waits for them all, even those that its neighbours do not."""
         if job.after not in self._earlier:
@@ -56,7 +70,7 @@ class Order:
             return TRUE
         optional = {need.job for need in needs or () if need.optional}
         paths = []
-        for name in names.keys() & self._with_needs if needs is None else names:
+        for name in names.keys() & self.with_needs if needs is None else names:
             path = self.waits(name, other)
             if path is not FALSE and (needs is None or name in optional):
                 path = all_of(self.view.presence(self.jobs[name]), path)
@@ -64,13 +78,24 @@ class Order:
         return any_of(*paths)
 
     @cached_property
-    def _with_needs(self) -> set[str]:
+    def with_needs(self) -> set[str]:
         return {name for name, job in self.jobs.items() if any(needs for _, needs in self.cases(job))}
 
     @cached_property
     def producers(self) -> set[str]:
         """The jobs that pass files or variables on to later ones."""
         return {name for name, job in self.jobs.items() if any(_passes_on(step) for step, _ in ir.walk(job.steps))}
+
+    def lacks_a_need(self, job: Job) -> Condition:
+        """When a job that this one must have is left out, so that GitLab creates no pipeline."""
+        return any_of(
+            *(
+                all_of(when, negate(self.view.presence(self.jobs[need.job])))
+                for when, needs in self.cases(job)
+                for need in needs or ()
+                if not need.optional and need.job in self.jobs
+            )
+        )
 
     def receives(self, job: Job) -> dict[str, Condition]:
         """The jobs whose artifacts it downloads if they run, and when."""

@@ -9,7 +9,7 @@ from cilint.analysis.facets import facets
 from cilint.analysis.order import Order
 from cilint.analysis.outline import END, Aspect, Line, outline
 from cilint.analysis.reasons import Reason, why_absent
-from cilint.analysis.view import View, show
+from cilint.analysis.view import View, child_of, show
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, HasLabel, all_of, any_of, atoms
 from cilint.ir.describe import describe
@@ -17,7 +17,7 @@ from cilint.ir.gpus import is_gpu_label, needs_gpu
 from cilint.ir.labels import show_label
 from cilint.ir.pipeline import Job, Pipeline, Start, When
 from cilint.ir.placement import Container, Placement
-from cilint.ir.references import RESULT, Kind
+from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver import Solver
 from cilint.ir.text import Text
@@ -44,6 +44,7 @@ class PlannedJob:
     gpus: list[str]
     waits_for: list[str] = field(default_factory=list)  # the nearest jobs before it that may run
     receives: list[str] = field(default_factory=list)
+    child: list["PlannedJob"] = field(default_factory=list)  # the jobs of the child pipeline that it starts
 
     def lines(self, aspect: Aspect) -> list[Line]:
         return [line for line in self.facts if line.aspect is aspect]
@@ -72,7 +73,9 @@ def names_read(pipeline: Pipeline) -> set[str]:
     """The parameters and variables that any guard or text reads."""
     view = View(pipeline, None, Circumstances())
     for job in pipeline.jobs:
-        view.presence(job), facets(view, job), outline(view, job)  # noqa: B018
+        view.presence(job)
+        facets(view, job)
+        outline(view, job)
     return {reference.name for reference in view.references if reference.kind in (Kind.PARAMETER, Kind.VARIABLE)}
 
 
@@ -88,29 +91,54 @@ def jobs_named(name: str, pipeline: Pipeline) -> list[Job]:
 
 def make_plan(pipeline: Pipeline, project: Project, choices: Choices) -> Plan:
     circumstances = for_one_run(choices, pipeline, lambda: names_read(pipeline))
-    return _Planner(View(pipeline, project, circumstances)).plan()
+    return _Planner(pipeline, project, circumstances).plan()
 
 
 class _Planner:
-    def __init__(self, view: View) -> None:
-        self.view = view
+    def __init__(self, pipeline: Pipeline, project: Project, circumstances: Circumstances) -> None:
+        self.project = project
+        values = circumstances.scenario.values
+        for name in pipeline.parameters:
+            reference = Reference(Kind.PARAMETER, name)
+            text = View(pipeline, project, circumstances).text(Text.hole(reference, pipeline.parameters[name].span))
+            if text.literal is not None:
+                values.setdefault(reference, text.literal)
+        self.view = view = View(pipeline, project, circumstances)
         self.given = view.circumstances.given
         self.solver = Solver.for_pipeline(view.pipeline)
         self.order = Order(view)
         self.planned: dict[str, PlannedJob] = {}
         self.stopped_by: dict[str, Reason] = {}  # jobs that end in a certain failure, or come after one
+        self.holds: dict[str, tuple[Reason, bool]] = {}  # jobs that wait for a person, and whether later stages do too
 
     def plan(self) -> Plan:
         pipeline = self.view.pipeline
-        for job in pipeline.jobs:
-            self.planned[job.name] = self.job(job)
+        done = {job: self.job(job) for job in self.order.in_sequence()}
+        self.planned = {job.name: done[job] for job in pipeline.jobs}
         notes = [Reason(f"{unread.name} was not read: {unread.reason}", unread.span) for unread in pipeline.unread]
         for planned in self.planned.values():
             planned.waits_for = self.nearest_before(planned.job)
             planned.receives = [name for name in self.order.receives(planned.job) if self.may_run(name)]
             notes += self.missing_needs(planned)
+            if planned.runs is not Runs.NO and (child := child_of(pipeline, planned.job)):
+                inner = _Planner(child, self.project, self.passed_down(planned)).plan()
+                planned.child = inner.jobs
+                notes += inner.notes
         uses_default = any(reference.name == "default-branch" for reference in self.view.references)
-        return Plan(pipeline, self.view.circumstances, list(self.planned.values()), notes, uses_default)
+        return Plan(
+            pipeline, self.view.circumstances, list(self.planned.values()), list(dict.fromkeys(notes)), uses_default
+        )
+
+    def passed_down(self, planned: PlannedJob) -> Circumstances:
+        """A child pipeline is for the same ref, and gets the variables of the job that starts it."""
+        circumstances = self.view.circumstances
+        values = {key: value for key, value in circumstances.scenario.values.items() if key.kind is Kind.FACT}
+        settings = {
+            line.verb: line.text.literal for line in planned.lines(Aspect.ENVIRONMENT) if line.condition is TRUE
+        }
+        known = {name: value for name, value in settings.items() if value is not None}
+        values |= {Reference(kind, name): known[name] for name in known for kind in (Kind.PARAMETER, Kind.VARIABLE)}
+        return replace(circumstances, scenario=Scenario(values), settings=known)
 
     def job(self, job: Job) -> PlannedJob:
         presence = self.solver.simplify(self.view.presence(job), self.given)
@@ -134,6 +162,7 @@ class _Planner:
         if stop:
             self.stopped_by[job.name] = stop
         if presence is FALSE:
+            self.held_by(job, [])
             return Runs.NO, why_absent(self.view, self.solver, job)
         starts = [(self.solver.simplify(self.view.condition(start.condition), given), start) for start in job.starts]
         starts = [(when, start) for when, start in starts if when is not FALSE]
@@ -146,6 +175,8 @@ class _Planner:
             waiting = [(when, start) for when, start in starts if _wait(start, bool(stop)) == wait]
             when = self.solver.simplify(any_of(*(when for when, _ in waiting)), given)
             doubts.append(Reason(wait + ("" if when is TRUE else f" (when {describe(when)})"), waiting[0][1].span))
+        if held := self.held_by(job, starts):
+            doubts.append(held)
         doubts += [
             Reason(f"unless {each.name}, which was not read, says otherwise", each.span)
             for each in job.unread[:1]
@@ -154,6 +185,18 @@ class _Planner:
         if not doubts:
             return Runs.YES, None
         return Runs.MAYBE, Reason(", and ".join(doubt.text for doubt in doubts), doubts[0].span)
+
+    def held_by(self, job: Job, starts: list[tuple[Condition, Start]]) -> Reason | None:
+        """The manual job that this one cannot start without. One that may fail holds up only those that need it."""
+        holds = (self.holds.get(name) for name in self.order.edges(job.name))
+        is_needy = any(needs is not None for _, needs in self.order.cases(job))
+        held = next((hold[0] for hold in holds if hold and (is_needy or hold[1])), None)
+        if held:
+            self.holds[job.name] = held, not is_needy
+        elif starts and all(start.manual for _, start in starts):
+            blocks = not any(start.allow_failure for _, start in starts)
+            self.holds[job.name] = Reason(f"once someone starts {job.name}", job.span), blocks
+        return held
 
     def may_run(self, name: str) -> bool:
         return name not in self.planned or self.planned[name].runs is not Runs.NO

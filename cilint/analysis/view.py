@@ -10,7 +10,7 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite
 from cilint.ir.describe import describe
 from cilint.ir.labels import parse_label
-from cilint.ir.pipeline import Job, Pipeline
+from cilint.ir.pipeline import Job, Parameter, Pipeline
 from cilint.ir.placement import Placement
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import Test, base_of, lookup, subjects_of, with_subject
@@ -42,6 +42,12 @@ def _show_piece(piece: Piece) -> str:
     return "${" + name + calls + "}"
 
 
+def child_of(pipeline: Pipeline, job: Job) -> Pipeline | None:
+    """The child pipeline that the job starts, if it is made of local files."""
+    children: dict[str, Pipeline] = getattr(pipeline, "child_of", {})
+    return children.get(job.name)
+
+
 class View:
     def __init__(self, pipeline: Pipeline, project: Project | None, circumstances: Circumstances) -> None:
         self.pipeline = pipeline
@@ -50,6 +56,7 @@ class View:
         self.references: set[Reference] = set()  # every one met so far, settled or not
         self._conditions: dict[int, tuple[Condition, Condition]] = {}
         self._texts: dict[Text, Text] = {}
+        self._open: set[Text] = set()
 
     def condition(self, condition: Condition) -> Condition:
         # By identity, since equal conditions may have been written in different places.
@@ -80,6 +87,15 @@ class View:
         if reference.kind is Kind.RUNTIME and reference.name in self.captures:
             return reference._replace(name=self.captures[reference.name])
         return reference._replace(name=tidy_code(reference.name)) if reference.kind is Kind.UNKNOWN else reference
+
+    def default_for(self, reference: Reference) -> Text | None:
+        """The text that stands for a parameter which is not settled."""
+        parameter = self.pipeline.parameters.get(reference.name)
+        is_plain = reference.kind is Kind.PARAMETER and not reference.transforms
+        return parameter.default if parameter and is_plain and self.takes_default(parameter) else None
+
+    def takes_default(self, parameter: Parameter) -> bool:
+        return self.circumstances.is_one_run and parameter.type != "password"
 
     def adapt(self, atom: Atom) -> Condition:
         """The atom in the terms in which it is to be compared."""
@@ -132,7 +148,14 @@ class View:
             elif isinstance(piece, Hole):
                 reference = self.reference(piece.reference)
                 value = lookup(reference, self.circumstances.scenario.values)
-                yield Literal(value, piece.span) if isinstance(value, str) else Hole(reference, piece.span)
+                if isinstance(value, str):
+                    yield Literal(value, piece.span)
+                elif (default := self.default_for(reference)) and default not in self._open:
+                    self._open.add(default)  # a default that refers to itself stays a hole
+                    yield from self._pieces(default)
+                    self._open.remove(default)
+                else:
+                    yield Hole(reference, piece.span)
             else:
                 yield piece
 

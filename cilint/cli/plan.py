@@ -8,7 +8,7 @@ from cilint.analysis.circumstances import Choices, pin
 from cilint.analysis.plan import jobs_named, make_plan, names_read
 from cilint.analysis.reasons import when_they_run
 from cilint.cli.options import platform_option
-from cilint.cli.scenario import load_parsed, pipeline_here, scenario_options
+from cilint.cli.scenario import load_parsed, pipeline_here, refusals, scenario_options
 from cilint.ir.pipeline import Platform
 from cilint.output import mermaid
 from cilint.output import plan as output
@@ -57,6 +57,7 @@ def command(
         click.echo(json.dumps({"jobs": rows}, indent=2) if layout == "json" else "\n".join(lines))
         return
     plan = make_plan(pipeline, project, choices)
+    plan.notes[:0] = [reason._replace(text=f"the pipeline {reason.text}") for reason in refusals(pipeline)]
     if job is not None:
         chosen = jobs_named(job, pipeline)
         plan.jobs = [planned for planned in plan.jobs if planned.job in chosen]

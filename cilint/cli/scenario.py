@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cilint.analysis.circumstances import Choices
+from cilint.analysis.reasons import Reason
 from cilint.engine.reading import load
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline, Platform
@@ -76,3 +77,14 @@ def load_parsed(path: str, platform: Platform | None, files: Files | None = None
         if problem.rule == "syntax-error":
             raise CilintError(f"{place(problem.span)}: {problem.message}")
     return pipeline, project
+
+
+def refusals(pipeline: Pipeline) -> list[Reason]:
+    """Why the platform would refuse the pipeline, as far as reading it has shown."""
+    if not pipeline.problems:
+        return []
+    from cilint.rules.registry import all_rules
+    from cilint.rules.rule import Family
+
+    invalid = (problem for problem in pipeline.problems if all_rules()[problem.rule].family is Family.INVALID)
+    return [Reason(f"would be refused: {problem.message}", problem.span) for problem in invalid]

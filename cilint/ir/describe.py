@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 
 from cilint.ir.conditions import (
     All,
@@ -49,7 +50,7 @@ def _quoted(value: str) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _code(code: str) -> str:
+def quote_code(code: str) -> str:
     line = " ".join(code.split())
     return f"`{line[: _LONGEST_CODE - 3]}...`" if len(line) > _LONGEST_CODE else f"`{line}`"
 
@@ -59,7 +60,7 @@ def describe_reference(reference: Reference) -> str:
     if reference.kind is Kind.FACT:
         name = f"the {name.replace('-', ' ')}"
     elif reference.kind is Kind.UNKNOWN:
-        name = _code(name)
+        name = quote_code(name)
     return name + "".join(f".{step}({', '.join(map(repr, arguments))})" for step, arguments in reference.transforms)
 
 
@@ -69,10 +70,17 @@ def _describe_equals(atom: Equals, holds: bool) -> str:
         return f"it {'is not' if holds else 'is'} for {_BUILT[atom.subject]}"
     if atom.value is None:
         return f"{subject} is {'unset' if holds else 'set'}"
+    if atom.subject == EVENT and atom.value == MERGE_REQUEST:
+        return f"it {verb} a merge request"
     if not atom.value:
         return f"{subject} {verb} empty"
-    is_bare = atom.value in ("true", "false") or (atom.subject == EVENT and re.fullmatch(r"\w+", atom.value))
-    return f"{subject} {verb} {atom.value if is_bare else _quoted(atom.value)}"
+    return f"{subject} {verb} {_value(atom)}"
+
+
+def _value(atom: Equals) -> str:
+    value = atom.value or ""
+    is_bare = value in ("true", "false") or (atom.subject == EVENT and re.fullmatch(r"\w+", value))
+    return value if is_bare else _quoted(value)
 
 
 def describe_atom(atom: Atom, holds: bool = True) -> str:
@@ -83,6 +91,11 @@ def describe_atom(atom: Atom, holds: bool = True) -> str:
         case Same():
             left, right = sorted((atom.left, atom.right), key=lambda side: base_of(side) == DEFAULT_BRANCH)
             return f"{describe_reference(left)} {verb} {describe_reference(right)}"
+        case Matches() if name := re.fullmatch(r"\(\?i\)\^((?:[\w/-]|\\[./-])+)\$", atom.pattern):
+            plain = name[1].replace("\\", "")  # how Jenkins tests a branch: by name, whatever the case
+            return f"{describe_reference(atom.subject)} {verb} {_quoted(plain)}" + " in any case" * (
+                atom.subject.kind is not Kind.FACT
+            )
         case Matches():
             return f"{describe_reference(atom.subject)} {'matches' if holds else 'does not match'} /{atom.pattern}/"
         case Exceeds():
@@ -95,7 +108,7 @@ def describe_atom(atom: Atom, holds: bool = True) -> str:
         case HasLabel():
             return f"the machine {'has' if holds else 'lacks'} {_quoted(atom.name.shown)}"
     assert isinstance(atom, Opaque)
-    return f"{_code(atom.code)} is {'true' if holds else 'false'}"
+    return f"{quote_code(atom.code)} is {'true' if holds else 'false'}"
 
 
 def describe(condition: Condition) -> str:
@@ -114,9 +127,38 @@ def _describe(condition: Condition, holds: bool, outer: str | None, atoms_left: 
         return describe_atom(condition, holds)
     assert isinstance(condition, Junction)
     word = " and " if isinstance(condition, All) == holds else " or "
-    parts = [_describe(part, holds, word, atoms_left) for part in condition.operands if atoms_left[0] > 0]
+    groups = (list(group) for _, group in groupby(condition.operands, lambda part: _list_key(part, holds, word)))
+    parts = [
+        _describe_list(group, holds, word) if group[1:] else _describe(group[0], holds, word, atoms_left)
+        for group in groups
+        if atoms_left[0] > 0
+    ]
     parts = _merge_presence(parts, word)
     return f"({word.join(parts)})" if outer not in (None, word) and len(parts) > 1 else word.join(parts)
+
+
+def _list_key(part: Condition, holds: bool, word: str) -> object:
+    """Equal for neighbours that can be said in one list, such as `X is "a" or "b"`."""
+    atom = part.operand if isinstance(part, Not) else part
+    if (holds != isinstance(part, Not)) == (word == " or "):
+        if isinstance(atom, Changed):
+            return atom.compare_to
+        if isinstance(atom, Equals) and atom.value:
+            return atom.subject
+    return object()
+
+
+def _describe_list(parts: list[Condition], holds: bool, word: str) -> str:
+    atoms = [part.operand if isinstance(part, Not) else part for part in parts]
+    names = [
+        atom.glob if isinstance(atom, Changed) else _value(atom) for atom in atoms if isinstance(atom, Changed | Equals)
+    ]
+    head, first = ", ".join(names[:-1]), atoms[0]
+    listed = f"{head} or {names[-1]}" if word == " or " else f"neither {head} nor {names[-1]}"
+    if isinstance(first, Equals):
+        return f"{describe_reference(first.subject)} is {listed}"
+    assert isinstance(first, Changed)
+    return f"{listed} changed" + (f" since {first.compare_to}" if first.compare_to else "")
 
 
 def _merge_presence(parts: list[str], word: str) -> list[str]:

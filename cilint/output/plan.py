@@ -134,6 +134,7 @@ def _branches(jobs: list[PlannedJob], depth: int, brief: bool) -> Iterator[str]:
             head, body = _heading(members[0]), []
         else:
             rows = [*_summary(members[0]), *(() if brief else _steps(members[0], with_places=False))]
+            rows += _branches(members[0].child, 0, brief)
             head, body = _heading(members[0]), [f"  {row}" if row else "" for row in rows]
         fork, trunk = ("└─ ", "   ") if index == len(groups) else ("├─ ", "│  ")
         yield dim(fork) + head
@@ -205,6 +206,7 @@ def _job_json(planned: PlannedJob) -> dict[str, Any]:
         "gpus": planned.gpus,
         "waits_for": planned.waits_for,
         "receives": planned.receives,
+        "child_jobs": list(map(_job_json, planned.child)),
         "stages": job.path,
         "axes": job.axes,
         **place_json(job.span),

@@ -35,7 +35,8 @@ def _ruled_out(guards: Guards, test: Test) -> Problem | None:
 
 
 def _shadowed(guards: Guards, rules: tuple[Clause, ...]) -> Iterator[tuple[Span, Problem | None]]:
-    solver, unmatched = guards.solver, TRUE
+    solver = guards.solver
+    unmatched: Condition = TRUE
     for index, later in enumerate(rules[:MOST_RULES]):
         problem = None
         if unmatched is not TRUE and solver.possible(later.test) and not solver.possible(all_of(unmatched, later.test)):

@@ -1,0 +1,1 @@
+"""Compares what two pipelines do, over every scenario that is left open."""

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from cilint.ir.patterns import found_in
 
-MOST_TOKENS = 200  # GitLab's own limit has been 100, and is 200 in some releases
+MOST_TOKENS = 99
 _TOKEN = re.compile(
     r"""\s*(?: (?P<input>\$\[\[.*?\]\]) | (?P<variable>\$\w+) | (?P<string>".*?"|'.*?')
-    | (?P<pattern>/(?:[^/\\]|\\.)+/[ismU]*) | (?P<word>null|true|false) | (?P<operator>==|!=|=~|!~|&&|\|\||[!()]) )""",
+    | (?P<pattern>/(?:\\/|[^/])+[^\\]/[ismU]*) | (?P<word>null|true|false)
+    | (?P<operator>==|!=|=~|!~|&&|\|\||[!()]) )""",
     re.VERBOSE | re.ASCII,
 )
 _LEVELS = (("||",), ("&&",), ("==", "!=", "=~", "!~"))
@@ -95,6 +96,8 @@ def _stray(code: str, at: int) -> Fault:
         return Fault(
             f"A rule takes no braces around a variable. Write `${braced[1]}`.", at, at + braced.end(), f"${braced[1]}"
         )
+    if re.match(r"/[^/]?/", rest):
+        return Fault("A pattern needs at least two characters between its slashes.", at, code.index("/", at + 1) + 1)
     if rest[0] in "\"'/":
         return Fault(f"This `{rest[0]}` is not closed.", at, len(code))
     word = re.split(r"[\s()]", rest, maxsplit=1)[0] or rest[0]

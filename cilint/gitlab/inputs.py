@@ -1,6 +1,7 @@
 """`spec:inputs`: what a file declares, and the values that it is given."""
 
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
 
 from cilint.gitlab.nodes import (
     Interpolated,
@@ -18,7 +19,7 @@ from cilint.gitlab.nodes import (
     to_data,
 )
 from cilint.gitlab.reading import Reading, listed, name_span
-from cilint.gitlab.scalars import RefusedScalarError, resolve
+from cilint.gitlab.scalars import ruby_text
 from cilint.ir.patterns import found_in
 from cilint.ir.pipeline import Parameter, Unread
 from cilint.ir.problems import Related
@@ -111,10 +112,12 @@ def _regex(node: Node) -> str:
 
 
 def _checked(reading: Reading, key: Scalar, declaration: Node, value: Node, is_default: bool) -> Node:
-    if not is_known(value) or value.has_reference or (isinstance(value, Scalar) and value.value is None):
-        return value
     kind = string(declaration.get("type")) or "string"
-    value = value if is_default else _coerced(value, kind)
+    if not is_known(value) or value.has_reference:
+        return value
+    if isinstance(value, Scalar) and value.value is None:
+        return Scalar("", "", value.span) if kind == "string" else value
+    value = _coerced(value, kind)
     options = [to_data(option) for option in flattened(declaration.get("options"))]
     chosen = value.items if isinstance(value, Sequence) else [value]
     pattern = declaration.get("regex")
@@ -143,13 +146,24 @@ def _type_of(value: Node) -> str:
 
 
 def _coerced(value: Node, kind: str) -> Node:
-    """GitLab converts a scalar that is passed, where it can."""
-    if not isinstance(value, Scalar) or _type_of(value) == kind:
+    """GitLab makes a string of anything, and reads a string as JSON for the other types."""
+    if _type_of(value) == kind:
         return value
+    if kind == "string":
+        return _from_data(value.string if isinstance(value, Scalar) else json.dumps(to_data(value)), value.span)
     try:
-        return Interpolated(value.string if kind == "string" else resolve(value.string), value.span, value.text, True)
-    except RefusedScalarError:
+        return _from_data(json.loads(value.string), value.span) if isinstance(value, Scalar) else value
+    except (ValueError, RecursionError):
         return value
+
+
+def _from_data(data: Any, span: Span) -> Node:
+    if isinstance(data, list):
+        return Sequence([_from_data(item, span) for item in data], span)
+    if isinstance(data, dict):
+        keys = {key: Scalar(key, key, span, text=Text.of(key, span)) for key in data}
+        return Mapping({key: _from_data(item, span) for key, item in data.items()}, keys, span)
+    return Interpolated(data, span, Text.of(ruby_text(data), span), True)
 
 
 def _settable(reading: Reading, key: Scalar, declaration: Node, default: Node) -> Node:

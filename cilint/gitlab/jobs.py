@@ -6,6 +6,7 @@ from cilint.gitlab import matrix
 from cilint.gitlab.clauses import Clauses, admitted, as_clauses, branch_or_tag
 from cilint.gitlab.comments import comment_above
 from cilint.gitlab.durations import seconds_in
+from cilint.gitlab.inheritance import overridden
 from cilint.gitlab.needs import Needs, is_outside
 from cilint.gitlab.nodes import (
     Mapping,
@@ -47,7 +48,7 @@ class JobBuilder:
         self.tree = tree
         self.scope = scope
         self.clauses = clauses
-        workflow = tree.get("workflow")
+        workflow = reading.pipeline.keyword("workflow")
         self.has_workflow_rules = bool(workflow and workflow.get("rules"))
         self.cells_left = MOST_CELLS_IN_ALL
         self.cells = {name: self.cells_of(name, job) for name, job in reading.pipeline.definitions.items()}
@@ -90,6 +91,7 @@ class JobBuilder:
             ),
         )
         parallel, comment = job.get("parallel"), comment_above(key.span)
+        lost_tags = overridden(self.reading.pipeline, job, "tags")
         if parallel and not cells:
             unread += (Unread("limit", name, parallel.span, "its `parallel` was not expanded"),)
         for index, cell in enumerate(cells or [matrix.Cell(name, {})], 1):
@@ -98,7 +100,7 @@ class JobBuilder:
             clauses, guards = self.guards(job, key, cell.name, scope)
             self.reading.pipeline.scopes[cell.name] = scope
             chosen = under_rules(scope, clauses)
-            placements = () if job.get("trigger") else self.placements.of(job, key, chosen)
+            placements = () if job.get("trigger") else self.placements.of(job, key, chosen, lost_tags)
             strategy = scope.value("GIT_STRATEGY")
             yield Job(
                 cell.name,

@@ -22,6 +22,8 @@ MOST_NODES = 500_000  # with aliases and references written out
 MOST_SYNTAX_ERRORS = 10
 
 _PROPERTIES = r"(?:(?:&[\w-]+|!<[^>]*>|![^\s,\[\]{}]*)(?:\s+(?:#.*)?)*){1,2}"
+_SEQUENCE_END: Any = yaml.SequenceEndEvent
+_MAPPING_END: Any = yaml.MappingEndEvent
 _STRING_TAGS = ("tag:yaml.org,2002:str", "!str", "tag:yaml.org,2002:binary", "!binary")
 
 
@@ -30,6 +32,7 @@ class YamlFile:
     source: Source
     documents: list[Node] = field(default_factory=list)
     anchors: list[Symbol] = field(default_factory=list)
+    anchored: dict[Span, Mapping] = field(default_factory=dict)  # by the anchor's name
     problems: list[Problem] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     repeated_keys: list[tuple[Scalar, Node, Scalar, Node]] = field(default_factory=list)  # the loser, then the winner
@@ -104,6 +107,7 @@ class _Builder:
             self.anchors[event.anchor] = node, symbol
             self.file.anchors.append(symbol)
             if isinstance(node, Mapping):
+                self.file.anchored[name] = node
                 node.origins = (Origin(event.anchor, name), *node.origins)
         return node
 
@@ -173,8 +177,7 @@ class _Builder:
 
     def sequence(self, start: int, depth: int, flow: bool) -> Sequence:
         items = []
-        event: Any
-        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+        while (event := self.next_event()).__class__ is not _SEQUENCE_END:
             items.append(self.node(event, depth))
         if flow:
             self.end = event.end_mark.index
@@ -186,8 +189,7 @@ class _Builder:
         own: dict[str, tuple[Scalar, Node]] = {}
         origins: list[Origin] = []
         unread: list[Unread] = []
-        event: Any
-        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+        while (event := self.next_event()).__class__ is not _MAPPING_END:
             key = self.key(event, depth)
             value_event = self.next_event()
             value = self.node(value_event, depth)

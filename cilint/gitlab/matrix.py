@@ -4,7 +4,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from cilint.gitlab.nodes import Mapping, Node, flattened, is_known, plain, text_of
+from cilint.gitlab.nodes import Mapping, Node, flattened, is_known, plain, string, text_of
 from cilint.ir.text import Text
 
 MOST_CELLS = 200
@@ -30,6 +30,14 @@ def is_in_sight(parallel: Node) -> bool:
 
 def _axes(entry: Node) -> dict[str, list[Node]]:
     return {name: flattened(values) for name, values in entry.values.items()} if isinstance(entry, Mapping) else {}
+
+
+def longest_name(name: str, parallel: Node) -> int:
+    entries = [_axes(entry).values() for entry in flattened(parallel.get("matrix"))]
+    widths = (
+        sum(max((len(string(value) or "") + 2 for value in axis), default=0) for axis in axes) for axes in entries
+    )
+    return len(name) + 2 + max(widths, default=0)
 
 
 def cells(name: str, parallel: Node) -> list[Cell]:

@@ -22,7 +22,7 @@ class Placements:
         self._seen_names: set[str] = set()
         self._scheduler_names: set[str] = set()
 
-    def of(self, job: Mapping, name: Node, scope: Scope) -> tuple[Placement, ...]:
+    def of(self, job: Mapping, name: Node, scope: Scope, lost: list[Node]) -> tuple[Placement, ...]:
         tags, image = job.get("tags"), job.get("image")
         span = tags.span if tags else name.span
         container = self.container(image, scope) if image else None
@@ -38,7 +38,11 @@ class Placements:
             ]
         else:
             labels = self.labels(tuple(scope.expanded(tag) for tag in flattened(tags)))
-        return tuple(Placement(span, label, when, None, container, services, None, scheduler) for when, label in labels)
+        replaced = tuple(scope.expanded(tag) for node in lost for tag in flattened(node))
+        return tuple(
+            Placement(span, label, when, container=container, services=services, scheduler=scheduler, replaced=replaced)
+            for when, label in labels
+        )
 
     def labels(self, tags: tuple[Text, ...]) -> list[tuple[Condition, Condition]]:
         """Each label that the tags can come to, with when."""

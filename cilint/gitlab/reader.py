@@ -5,14 +5,17 @@ from pathlib import Path
 from cilint.gitlab import symbols
 from cilint.gitlab.clauses import Clauses, admitted, as_clauses
 from cilint.gitlab.comments import opening_comment
+from cilint.gitlab.graph import Graph
 from cilint.gitlab.includes import Includes, Place
 from cilint.gitlab.jobs import JobBuilder
+from cilint.gitlab.keywords import DEFAULTS, OLD_DEFAULTS, is_global
 from cilint.gitlab.loader import load
 from cilint.gitlab.merging import Extension, References
 from cilint.gitlab.nodes import Mapping, Missing, Node, Sequence, entries, flattened, plain, string, to_data, to_value
 from cilint.gitlab.parameters import declare, under_rules
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.reading import Reading
+from cilint.gitlab.structure import check_structure
 from cilint.gitlab.validation import Validator
 from cilint.gitlab.variables import Scope
 from cilint.ir.conditions import TRUE
@@ -24,8 +27,6 @@ from cilint.project.project import Project
 DEEPEST_CHILD = 2
 MOST_CHILDREN = 100
 DEFAULT_STAGES = ("build", "test", "deploy")
-OLD_DEFAULTS = ("image", "services", "cache", "before_script", "after_script")
-GLOBAL_KEYS = ("default", "include", "stages", "variables", "workflow", *OLD_DEFAULTS)
 _TRIGGER_DEFAULTS = ("interruptible",)
 
 
@@ -60,7 +61,7 @@ def _resolve(reading: Reading, includes: Includes) -> None:
     pipeline.templates = {name: node for name, node in tree.values.items() if name.startswith(".")}
     pipeline.definitions = _definitions(tree, pipeline, includes)
     clauses = Clauses(reading)
-    scope = _workflow(reading, tree, clauses, declare(reading, tree, clauses))
+    scope = _workflow(reading, clauses, declare(reading, tree, clauses))
     pipeline.scope, pipeline.variables = scope, scope.all()
     builder, guards = JobBuilder(reading, tree, scope, clauses), includes.guards()
     jobs = {
@@ -71,18 +72,20 @@ def _resolve(reading: Reading, includes: Includes) -> None:
     _order(pipeline, tree, list(jobs.values()))
     pipeline.flow = tuple(dict.fromkeys(step for job in pipeline.jobs for step in job.steps))
     pipeline.unreached = builder.unreached()
+    check_structure(reading, includes.validator, tree)
+    Graph(reading, declared_stages(tree) if _stages_are_certain(pipeline, tree, includes) else None).check()
     symbols.collect(reading, [layer.tree for layer in includes.layers], tree)
 
 
 def _definitions(tree: Mapping, pipeline: GitLabPipeline, includes: Includes) -> dict[str, Mapping]:
     """Each job, with the defaults that it does not override."""
-    default, varying = tree.get("default"), includes.varying()
+    default, varying = pipeline.keyword("default"), includes.varying()
     defaults = {name: (tree.keys[name], node) for name in OLD_DEFAULTS if (node := tree.get(name))}
     if isinstance(default, Mapping):
-        defaults |= {name: (default.keys[name], node) for name in default.values if (node := default.get(name))}
+        defaults |= {name: (default.keys[name], node) for name in DEFAULTS if (node := default.get(name))}
     found = {}
     for name, job in tree.values.items():
-        if name in GLOBAL_KEYS or name.startswith(".") or not isinstance(job, Mapping | Missing):
+        if is_global(name, job) or name.startswith(".") or not isinstance(job, Mapping | Missing):
             continue
         if isinstance(job, Missing):
             job = Mapping({}, {}, job.span, unread=(job.unread,))
@@ -109,8 +112,8 @@ def _inherited(job: Mapping, names: list[str]) -> list[str]:
     return [name for name in names if not job.get(name) and (name in _TRIGGER_DEFAULTS or not job.get("trigger"))]
 
 
-def _workflow(reading: Reading, tree: Mapping, clauses: Clauses, scope: Scope) -> Scope:
-    pipeline, workflow = reading.pipeline, tree.get("workflow")
+def _workflow(reading: Reading, clauses: Clauses, scope: Scope) -> Scope:
+    pipeline, workflow = reading.pipeline, reading.pipeline.keyword("workflow")
     if not isinstance(workflow, Mapping):
         return scope
     pipeline.settings = tuple(
@@ -137,6 +140,16 @@ def declared_stages(tree: Mapping) -> list[str]:
     written = tree.get("stages")
     names = [name for name in map(string, flattened(written)) if name] if written else DEFAULT_STAGES
     return [".pre", *dict.fromkeys(name for name in names if name not in (".pre", ".post")), ".post"]
+
+
+def _stages_are_certain(pipeline: GitLabPipeline, tree: Mapping, includes: Includes) -> bool:
+    """The entry file's list replaces any other, even one out of sight."""
+    written = tree.get("stages")
+    if written and (not isinstance(written, Sequence) or not all(map(string, flattened(written)))):
+        return False
+    if written and written.span.source is pipeline.source and not pipeline.is_fragment and not pipeline.is_child:
+        return True
+    return pipeline.is_complete and "stages" not in includes.varying()
 
 
 def _order(pipeline: GitLabPipeline, tree: Mapping, jobs: list[Job]) -> None:

@@ -29,6 +29,7 @@ class Reading:
             file = self._files[source] = load(source)
             self.pipeline.files.append(file)
             self.pipeline.sources.append(source)
+            self.pipeline.anchored.update(file.anchored)
             self.pipeline.problems.extend(file.problems)
             self.pipeline.unread.extend(file.unread)
             self.pipeline.symbols.extend(file.anchors)

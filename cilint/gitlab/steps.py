@@ -29,7 +29,8 @@ T = TypeVar("T")
 
 _WINDOWS = r"(?i)windows|(?<![a-z])win(?![a-z])|powershell|pwsh|msvc|(?<![a-z])vs20\d\d|servercore|nanoserver"
 _POWERSHELL = (
-    r"(?m)^[ \t]*(?:\$[\w:]+[ \t]*=[ \t]*\S|(?:Write|Get|Set|New|Remove|Invoke|Import|Copy|Start|Expand|Test)-[A-Z]\w+\b"
+    r"(?m)^[ \t]*(?:\$[\w:]+[ \t]*=[ \t]*\S"
+    r"|(?:Write|Get|Set|New|Remove|Invoke|Import|Copy|Start|Expand|Test)-[A-Z]\w+\b"
     r"|(?i:if) *\(+ *(?:\$|!|-not|Test-).*\) *\{|& +[\"'$.]|\.\\\w)"
     r"|^(?!.*\b(?:pwsh|powershell)).*(?<!\\)\$(?i:env):\w"
 )

@@ -64,10 +64,11 @@ class Scope:
         self.written: dict[str, Text] = outer.written | self.own if outer else self.own
         self._names: dict[Text, tuple[str, ...]] = outer._names if outer else {}
         self._results: dict[tuple[Text | None, ...], Text] = outer._results if outer else {}
+        self.circles: dict[frozenset[str], tuple[list[str], Text]] = outer.circles if outer else {}
         self._values: dict[str, Text] = {}
         self._all: dict[str, Text] | None = None
         self._used: set[str] = set()  # the names that its values use
-        self._open: set[str] = set()
+        self._open: list[str] = []
 
     def within(self, written: dict[str, Text]) -> Scope:
         return Scope(written, self) if written else self
@@ -88,11 +89,14 @@ class Scope:
 
     def value(self, name: str) -> Text | None:
         if name not in self._values:
+            if name in self._open[:-1]:
+                circle = [*self._open[self._open.index(name) :], name]
+                self.circles.setdefault(frozenset(circle), (circle, self.written[name]))
             if name not in self.written or name in self._open or len(self._open) > DEEPEST_EXPANSION:
                 return None
-            self._open.add(name)
+            self._open.append(name)
             self._values[name] = self.expand(self.written[name])
-            self._open.remove(name)
+            self._open.pop()
         return self._values[name]
 
     def expand(self, text: Text) -> Text:

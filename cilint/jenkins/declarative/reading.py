@@ -12,9 +12,9 @@ from cilint.jenkins.declarative.model import Definition, Matrix, Scope, Stage
 from cilint.jenkins.step_table import STEP_NAMES
 
 _COMMON = ("agent", "environment", "options", "tools", "post", "stages")
-_PIPELINE = (*_COMMON, "parameters", "triggers", "libraries")
-_MATRIX = (*_COMMON, "when", "input", "axes", "excludes")
-_STAGE = (*_COMMON, "when", "input", "steps", "parallel", "matrix", "failFast")
+PIPELINE_SECTIONS = (*_COMMON, "parameters", "triggers", "libraries")
+MATRIX_SECTIONS = (*_COMMON, "when", "input", "axes", "excludes")
+STAGE_SECTIONS = (*_COMMON, "when", "input", "steps", "parallel", "matrix", "failFast")
 _BODIES = ("steps", "stages", "parallel", "matrix")
 _IN_STAGES = {"stage": "Put it in `stages { }`."}
 _PIPELINE_ADVICE = {
@@ -81,7 +81,7 @@ def _inside_blocks(nodes: list[Node]) -> Iterator[Node]:
 
 def _read_pipeline(checker: Checker, call: Call) -> Definition:
     definition = Definition(call, module=checker.module)
-    found = checker.sections(call, _PIPELINE, definition.strays, _PIPELINE_ADVICE)
+    found = checker.sections(call, PIPELINE_SECTIONS, definition.strays, _PIPELINE_ADVICE)
     _read_scope(checker, definition, found, in_parallel=False)
     if "parameters" in found:
         definition.parameters = sections.read_directives(checker, found["parameters"], "parameter")
@@ -127,7 +127,7 @@ def _read_stages(checker: Checker, section: Call, owner: Scope, in_parallel: boo
     for node in checker.body(section, "a stage"):
         if not isinstance(node, Call) or not is_plain(node) or node.name != "stage":
             message = f"`{section.name}` holds only `stage('name') {{ ... }}`"
-            if isinstance(node, Call) and node.name in _STAGE and node.name != "stages":
+            if isinstance(node, Call) and node.name in STAGE_SECTIONS and node.name != "stages":
                 checker.refuse(node, f"{message}. Move `{node.name}` into a stage, or out of `{section.name}`.")
             elif isinstance(node, Call) and node.name:
                 checker.unknown(node, node.name, message, ["stage"])
@@ -145,7 +145,7 @@ def _read_stages(checker: Checker, section: Call, owner: Scope, in_parallel: boo
 
 def _read_stage(checker: Checker, call: Call, in_parallel: bool) -> Stage:
     stage = Stage(call, name=checker.literal(call.arguments[0], "A stage's name"))
-    found = checker.sections(call, _STAGE, stage.strays, _STAGE_ADVICE)
+    found = checker.sections(call, STAGE_SECTIONS, stage.strays, _STAGE_ADVICE)
     bodies = [section for name, section in found.items() if name in _BODIES]
     if not bodies and not stage.strays:
         checker.lacks(call, "The stage needs one of `steps`, `stages`, `parallel` or `matrix`.")
@@ -174,7 +174,7 @@ def _read_matrix(checker: Checker, call: Call) -> Matrix:
     matrix = Matrix(call)
     if not checker.body(call, "`axes` and `stages`"):
         return matrix
-    found = checker.sections(call, _MATRIX, matrix.strays, _MATRIX_ADVICE)
+    found = checker.sections(call, MATRIX_SECTIONS, matrix.strays, _MATRIX_ADVICE)
     _read_scope(checker, matrix, found, in_parallel=True)
     if "axes" in found:
         matrix.axes = read_axes(checker, found["axes"])

@@ -37,7 +37,7 @@ def command(paths: tuple[str, ...], base: str | None, choices: Choices, layout: 
     if len(paths) > 1 if base is not None else len(paths) != 2:
         raise click.UsageError("give OLD and NEW, or --base REV and at most one FILE")
     old_name, new_name = paths if base is None else (paths[0] if paths else pipeline_here(),) * 2
-    new, _ = load_parsed(new_name, platform)
+    new, project = load_parsed(new_name, platform)
     if base is None:
         old, _ = load_parsed(old_name, platform)
     else:
@@ -46,7 +46,13 @@ def command(paths: tuple[str, ...], base: str | None, choices: Choices, layout: 
         old, _ = load_parsed(old_name, new.platform, RevisionFiles(absolute(old_name).parent, base))
         old_name = f"{base}:{old_name}"
     circumstances = pin(choices, [old, new], lambda: names_read(old) | names_read(new))
-    diff = Comparison(Side(old, circumstances, new), Side(new, circumstances, old)).run()
+    if old.platform is new.platform:
+        diff = Comparison(Side(old, circumstances, new), Side(new, circumstances, old)).run()
+    else:
+        from cilint.analysis.diff.crossing import Crossing
+        from cilint.migrations.glossary import glossary_for
+
+        diff = Crossing(old, new, circumstances, glossary_for(old, new, project.config.labels)).run()
     diff.add_refusals(refusals(old), refusals(new))
     click.echo(_LAYOUTS[layout](output.Report(diff, old_name, new_name, circumstances)))
     click.get_current_context().exit(1 if diff.differences else 0)

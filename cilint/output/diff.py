@@ -1,7 +1,6 @@
 """A comparison as text, Markdown and JSON."""
 
 import json
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from cilint.analysis.outline import END, Aspect, Line
 from cilint.analysis.view import show
 from cilint.ir.describe import describe_atom, describe_scenario
 from cilint.ir.references import Kind
+from cilint.output.markdown import code, fenced, prose
 from cilint.output.plan import clean, describe_circumstances, dim, line_json, line_of, listed, place_json, step_rows
 from cilint.output.terminal import counted
 
@@ -64,6 +64,9 @@ def _with_options(line: Line, row: str) -> str:
 
 def _rows(difference: Difference) -> Iterator[tuple[str, str]]:
     old, new = _line_rows(difference.removed), _line_rows(difference.added)
+    if difference.is_quotation:
+        yield from ((" ", row) for row in old)
+        return
     if old and old == new and difference.added[0].is_command:  # what differs is how it is run
         old[0], new[0] = _with_options(difference.removed[0], old[0]), _with_options(difference.added[0], new[0])
     for index, group in enumerate(SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(CONTEXT_ROWS)):
@@ -75,7 +78,7 @@ def _rows(difference: Difference) -> Iterator[tuple[str, str]]:
 
 def _entry(difference: Difference) -> _Entry:
     place = line_of(difference.span) if difference.span else ""
-    if difference.aspect is Aspect.RUNS:
+    if difference.aspect is Aspect.RUNS and not difference.is_quotation:
         labels = dict.fromkeys(show(line.text) for line in (*difference.removed, *difference.added))
         where = f" on {' or '.join(labels)}" if labels and difference.change is Change.ADDED else ""
         return _Entry(_SIGNS[difference.change], clean(difference.summary + where), (), place)
@@ -146,39 +149,24 @@ def as_text(report: Report) -> str:
     return "\n".join([*rows, _verdict(report)])
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    """A code span, in which nothing is markup, a link or a mention."""
-    space = " " * ("`" in text)
-    return f"{_ticks(text, 1)}{space}{text or ' '}{space}{_ticks(text, 1)}"
-
-
-def _prose(text: str) -> str:
-    """Each word that is more than letters and digits goes in a code span."""
-    return re.sub(r"\S*[^\w\s,.:;()\"'-]\S*|(?<!\w)_\S*|www\.\S*", lambda word: _code(word[0].strip("`")), text)
-
-
 def as_markdown(report: Report) -> str:
-    rows = [f"### {_code(clean(report.old))} → {_code(clean(report.new))}", "", _prose(_verdict(report))]
+    rows = [f"### {code(clean(report.old))} → {code(clean(report.new))}", "", prose(_verdict(report))]
     for (heading, example), entries in _sections(report.diff).items():
         rows += [
             "",
-            f"#### {_prose(heading)}",
+            f"#### {prose(heading)}",
             "",
-            *([f"For example {_prose(example)}.", ""] if example not in ("", "any run") else []),
+            *([f"For example {prose(example)}.", ""] if example not in ("", "any run") else []),
         ]
         for entry, names in entries.items():
-            place = f" ({_code(entry.place)})" if entry.place else ""
+            place = f" ({code(entry.place)})" if entry.place else ""
             what, _, label = entry.what.partition(" on ") if entry.sign == "+" else (entry.what, "", "")
-            rows.append(f"- {_code(listed(names))}: {_prose(what)}{f' on {_code(label)}' if label else ''}{place}")
+            rows.append(f"- {code(listed(names))}: {prose(what)}{f' on {code(label)}' if label else ''}{place}")
             if entry.rows:
-                fence = _ticks("".join(row for _, row in entry.rows), 3)
-                rows += [f"  {fence}diff", *(f"  {sign} {row}" for sign, row in entry.rows), f"  {fence}"]
+                block = fenced("\n".join(f"{sign} {row}" for sign, row in entry.rows), "diff")
+                rows += [f"  {row}" for row in block.split("\n")]
     if report.diff.notes:
-        rows += ["", "#### Notes", "", *(f"- Note: {_prose(clean(note.text))}" for note in report.diff.notes)]
+        rows += ["", "#### Notes", "", *(f"- {prose(clean(note.text))}" for note in report.diff.notes)]
     return "\n".join(rows)
 
 

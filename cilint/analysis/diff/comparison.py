@@ -35,6 +35,13 @@ class Comparison:
         self._witnesses: dict[Condition, Scenario] = {}
 
     def run(self) -> Diff:
+        diff = Diff(self.differences(), self.notes, len(self.pairs))
+        for difference in diff.differences:
+            self.illustrate(difference)
+        self.add_children(diff)
+        return diff
+
+    def differences(self) -> list[Difference]:
         unknowns = Unknowns(self.old, self.new)
         found = [*self.whole_pipeline(), *unknowns.out_of_sight(self.notes)]
         for pair in self.pairs:
@@ -43,11 +50,7 @@ class Comparison:
                 changes = [*self.job_changes(pair, both), *self.order_changes(pair, both)]
                 doubts = self.doubts(unknowns, pair, both, is_same=not changes)
                 found += changes + [doubt for doubt in doubts if self.solver.possible(doubt.condition)]
-        for difference in found:
-            self.illustrate(difference)
-        diff = Diff(found, self.notes, len(self.pairs))
-        self.add_children(diff)
-        return diff
+        return found
 
     def doubts(self, unknowns: Unknowns, pair: Pair, both: Condition, is_same: bool) -> Iterator[Difference]:
         return unknowns.within(pair, both, is_same)

@@ -44,6 +44,7 @@ class Difference:
     added: list[Line] = field(default_factory=list)
     span: Span | None = None
     other: Pair | None = None  # for order, the job that is waited for
+    is_quotation: bool = False  # the removed line is only what the summary speaks of
     parents: tuple[str, ...] = ()  # the jobs that start the child pipeline which it is in
     when: str = ""  # the condition in words, less what goes without saying; empty for always
     witness: Scenario = field(default_factory=Scenario)

@@ -61,3 +61,35 @@ def _most_alike(old: list[Job], new: list[Job], work: Work) -> dict[Job, Job]:
         if score > 0.5 and after not in partners and before not in partners.values():
             partners[after] = before
     return partners
+
+
+def group_jobs(old: list[Job], new: list[Job], links: list[tuple[Job, Job]]) -> list[Pair]:
+    """A pair for each set of jobs that the links join."""
+    groups = {job: [job] for job in (*old, *new)}
+    for left, right in links:
+        if groups[left] is not groups[right]:
+            small, large = sorted((groups[left], groups[right]), key=len)
+            large += small
+            groups |= dict.fromkeys(small, large)
+    sides: dict[int, tuple[list[Job], list[Job]]] = {}
+    for index, jobs in enumerate((old, new)):
+        for job in jobs:
+            sides.setdefault(id(groups[job]), ([], []))[index].append(job)
+    return [Pair(tuple(before), tuple(after)) for before, after in sides.values()]
+
+
+def match_across(old: list[Job], new: list[Job], work: Work) -> list[Pair]:
+    """As `match_jobs`, and a job that is left over joins the one on the other side that has most of its commands."""
+    pairs = match_jobs(old, new, work, lambda _job: ())
+    links = [(pair.old[0], pair.new[0]) for pair in pairs if pair.old and pair.new]
+    spare = {job: Counter(work(job)) for job in (*old, *new)}
+    for before, after in links:
+        spare[before], spare[after] = spare[before] - spare[after], spare[after] - spare[before]
+    for pair in pairs if len(old) * len(new) <= MOST_COMPARED else ():
+        job = (pair.old or pair.new)[0]
+        if not (pair.old and pair.new) and spare[job]:
+            host = max(new if pair.old else old, key=lambda other: (spare[job] & spare[other]).total(), default=None)
+            if host and (shared := spare[job] & spare[host]).total() * 2 > spare[job].total():
+                links.append((job, host))
+                spare[job], spare[host] = spare[job] - shared, spare[host] - shared
+    return group_jobs(old, new, links)

@@ -143,13 +143,11 @@ def _run(options: Options) -> int:
 
 def _apply_baseline(outcome: Outcome, options: Options) -> int:
     given = absolute(options.baseline) if options.baseline else None
-    baselines = [given or outcome.projects[finding.path].config.baseline for finding in outcome.findings]
-    if options.write_baseline or not any(baselines):
+    if options.write_baseline or not (given or any(project.config.baseline for project in outcome.projects.values())):
         return 0
-    from cilint.engine.baseline import new_findings
+    from cilint.engine.baseline import hide_accepted
 
-    outcome.findings = new_findings(outcome.findings, baselines)
-    return len(baselines) - len(outcome.findings)
+    return hide_accepted(outcome, given)
 
 
 def _write_baseline(outcome: Outcome, path: Path) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cilint.engine.findings import UNSILENCEABLE, Finding
+from cilint.engine.outcome import Outcome
 from cilint.errors import CilintError
 from cilint.project.files import Files
 from cilint.project.saving import save_all
@@ -56,11 +57,12 @@ def _read(path: Path) -> Counter[Entry]:
         raise CilintError(f"{os.path.relpath(path)}: not a baseline that cilint wrote") from error
 
 
-def new_findings(findings: Iterable[Finding], baselines: Iterable[Path | None]) -> list[Finding]:
-    """The findings that their baseline, given for each in turn, does not hold."""
+def hide_accepted(outcome: Outcome, given: Path | None = None) -> int:
+    """Drops the findings that the given baseline holds, or else that of their project, and returns how many."""
     accepted: dict[Path, Counter[Entry]] = {}
     kept = []
-    for finding, path in zip(findings, baselines, strict=True):
+    for finding in outcome.findings:
+        path = given or outcome.projects[finding.path].config.baseline
         if path and finding.rule != UNSILENCEABLE:
             if path not in accepted:
                 accepted[path] = _read(path)
@@ -69,4 +71,5 @@ def new_findings(findings: Iterable[Finding], baselines: Iterable[Path | None]) 
             if accepted[path][entry] >= 0:
                 continue
         kept.append(finding)
-    return kept
+    hidden, outcome.findings = len(outcome.findings) - len(kept), kept
+    return hidden

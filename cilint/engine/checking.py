@@ -14,7 +14,7 @@ from cilint.engine.reading import platform_of
 from cilint.engine.workers import inspect_all
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Platform
-from cilint.project.config_file import CONFIG_NAME
+from cilint.project.config_file import CONFIG_NAMES
 from cilint.project.files import Files
 from cilint.rules.rule import Family
 
@@ -39,7 +39,7 @@ class Checker:
         self.progress = progress
         self.failures: list[str] = []
         self._inspections: dict[Target, list[Inspection]] = {}
-        self._targets_by_root: dict[Path, list[Target]] = {}
+        self.targets_by_root: dict[Path, list[Target]] = {}
 
     def run(self) -> Outcome:
         asked = self._affected() if self.request.changed else self._asked()
@@ -88,9 +88,9 @@ class Checker:
         return [target for target in targets if self.request.platform in (None, target.platform)]
 
     def _all_in(self, root: Path) -> list[Target]:
-        if root not in self._targets_by_root:
-            self._targets_by_root[root] = self.workspace.all_targets(root)
-        return self._targets_by_root[root]
+        if root not in self.targets_by_root:
+            self.targets_by_root[root] = self.workspace.all_targets(root)
+        return self.targets_by_root[root]
 
     def _named(self, path: Path) -> Target:
         source = Files(self.workspace.files.buffers).read(path)
@@ -158,7 +158,15 @@ class Checker:
             except CilintError as error:
                 self.failures.append(str(error))
                 continue
-            reconfigured = changed & {root / CONFIG_NAME, root / "pyproject.toml"}
-            inspections = self._inspect_outermost(self._all_in(root))
+            project = self.workspace.project(root)
+            names = [path.relative_to(root).as_posix() for path in sorted(changed) if path.is_relative_to(root)]
+            names = [name for name in names if self.workspace.root_of((root / name).parent) == root]
+            direct = [
+                self.workspace.recognise(project, name) for name in names if not matches(name, project.config.exclude)
+            ]
+            whole = [target for target in direct if target and not target.fragment]
+            # Only a file that is not a whole pipeline calls for a search for those that read it.
+            inspections = self._inspect_outermost(whole if len(whole) == len(names) else self._all_in(root))
+            reconfigured = set(names) & set(CONFIG_NAMES)
             affected += [inspection for inspection in inspections if reconfigured or inspection.consulted & changed]
         return affected

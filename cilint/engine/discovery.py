@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cilint.engine.recognition import guess_by_name, looks_the_part, platform_by_content
 from cilint.ir.pipeline import Platform
-from cilint.project.config_file import CONFIG_NAME, find_root, open_project
+from cilint.project.config_file import CONFIG_NAMES, find_root, open_project
 from cilint.project.files import Files, UnreadableError
 from cilint.project.project import Project
 
@@ -70,7 +70,7 @@ class Workspace:
         """The files below a folder that could be pipelines, each relative to its project. Submodules are left out."""
         listed = self.files.list_files(folder)
         submodules = tuple(name.removesuffix(".git") for name in listed if name.endswith("/.git"))
-        configured = [folder / name for name in listed if name.rpartition("/")[2] in (CONFIG_NAME, "pyproject.toml")]
+        configured = [folder / name for name in listed if name.rpartition("/")[2] in CONFIG_NAMES]
         found: dict[Path, list[str]] = defaultdict(list, {self.root_of(path.parent): [] for path in configured})
         found.setdefault(self.root_of(folder), [])
         prefix = folder.relative_to(self.root_of(folder)).as_posix()

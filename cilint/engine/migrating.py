@@ -1,5 +1,7 @@
 """Migrates one pipeline, and checks the result against its source."""
 
+import os
+from itertools import chain, count
 from pathlib import Path
 
 from cilint.engine.discovery import Target, Workspace
@@ -9,9 +11,10 @@ from cilint.engine.outcome import conclude
 from cilint.engine.reading import platform_of
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline, Platform
-from cilint.migrations.ledger import Migration, Row, Status, Subject
+from cilint.migrations.ledger import Ledger, Migration, Row, Status, Subject
 from cilint.project.files import Files, UnreadableError
 from cilint.project.project import Project
+from cilint.project.saving import save_all
 from cilint.rules.rule import Family
 
 ENTRY_NAMES = {Platform.JENKINS: "Jenkinsfile", Platform.GITLAB: ".gitlab-ci.yml"}
@@ -45,6 +48,22 @@ def migrate(path: Path, to: Platform, workspace: Workspace, platform: Platform |
         migration = to_jenkins.migrate(pipeline, project)
     _check_against_source(pipeline, migration, project, to, workspace)
     return migration
+
+
+def other_platform(platform: Platform) -> Platform:
+    return Platform.GITLAB if platform is Platform.JENKINS else Platform.JENKINS
+
+
+def migrate_to_new_file(path: Path, workspace: Workspace) -> tuple[Path, Ledger]:
+    """Writes at the project's root, under the platform's usual name or, if that is taken, a numbered one."""
+    to = other_platform(platform_of(workspace.files.read(path)))
+    migration = migrate(path, to, workspace)
+    root = workspace.root_of(path.parent)
+    names = chain([ENTRY_NAMES[to]], (f"migrated-{number}.{ENTRY_NAMES[to].lstrip('.')}" for number in count(1)))
+    paths = (root / name for name in names)
+    new = next(path for path in paths if not os.path.lexists(path) and path not in workspace.files.buffers)
+    save_all({new: migration.text})
+    return new, migration.ledger
 
 
 def _read_and_validate(target: Target, project: Project, workspace: Workspace) -> tuple[Pipeline, list[Finding]]:

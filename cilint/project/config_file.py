@@ -12,6 +12,7 @@ from cilint.project.project import Project
 from cilint.spelling import near_miss
 
 CONFIG_NAME = "cilint.toml"
+CONFIG_NAMES = (CONFIG_NAME, "pyproject.toml")
 TRUST_VARIABLE = "CILINT_TRUSTED_FOLDERS"
 
 # A set is a choice of strings, a list holds strings, and a dict is a table of the shape that it holds.
@@ -44,7 +45,7 @@ def find_root(folder: Path, fallback: Path | None = None) -> Path:
 
 def open_project(root: Path, files: Files) -> Project:
     bare = Project(root, files)
-    for name in (CONFIG_NAME, "pyproject.toml"):
+    for name in CONFIG_NAMES:
         path = bare.locate(name)
         if path and (name == CONFIG_NAME or "cilint" in files.read(path).text):
             try:

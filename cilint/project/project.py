@@ -40,9 +40,14 @@ class Project:
         return [Path(os.path.realpath(folder)) for folder in folders]
 
     @cached_property
+    def _paths(self) -> list[str]:
+        return self.files.list_files(self.root)
+
+    @property
     def paths(self) -> list[str]:
         """Every file in the project, relative to the root."""
-        return self.files.list_files(self.root)
+        self.consulted.add(self.root)
+        return self._paths
 
     @cached_property
     def is_whole_checkout(self) -> bool:

@@ -1,0 +1,66 @@
+"""Makes a failure skip what it would skip on GitLab.
+
+On Jenkins a failure skips all that follows. Where that is too much, the job records its failure instead of throwing
+it, and the jobs that it should skip test the record.
+"""
+
+from cilint.ir.conditions import TRUE, Atom, Condition, Equals, all_of, any_of, negate
+from cilint.ir.pipeline import Start, When
+from cilint.ir.references import Kind, Reference
+from cilint.ir.solver import Solver
+from cilint.migrations.to_jenkins.layout import Phase, Unit, with_earlier
+from cilint.migrations.to_jenkins.tasks import is_optional
+
+
+class Failed(Atom):
+    """A job has recorded a failure or, for a group, one of its jobs has."""
+
+    def __init__(self, name: str, is_group: bool) -> None:
+        super().__init__(None, name, is_group)
+        self.name = name
+        self.is_group = is_group
+
+
+def choose_catchers(phases: list[Phase]) -> None:
+    placed = list(with_earlier(phases))
+    too_much = 0
+    for unit, earlier in placed:
+        too_much |= earlier & ~unit.blockers
+    for unit, _ in placed:
+        unit.catches = unit.can_fail and bool(unit.bit & too_much or unit.task.is_detached)
+
+
+def set_guards(units: list[Unit], solver: Solver) -> None:
+    """Gives each unit the condition on which it starts, given that it is in the pipeline."""
+    catching = {unit.task.group for unit in units if unit.catches}
+    for unit in units:
+        task = unit.task
+        failure = any_of(
+            *(Failed(need.name, False) for need in unit.needs if need.catches),
+            *(Failed(group, True) for group in task.after if group in catching),
+        )
+        needs_ran = all_of(*(_was_not_skipped(need, unit, solver) for need in unit.needs))
+        states = {
+            When.ON_SUCCESS: all_of(needs_ran, negate(failure)),
+            When.ON_FAILURE: all_of(needs_ran, failure),
+            When.ALWAYS: TRUE,
+        }
+        ways: dict[tuple[When, bool], list[Start]] = {}
+        for start in task.starts:
+            ways.setdefault((start.when, is_optional(start)), []).append(start)
+        asked = Equals(Reference(Kind.PARAMETER, task.switch), "true")
+        rules = {way: solver.simplify(task.any_of(starts), task.present) for way, starts in ways.items()}
+        # A state that every start shares is tested once.
+        shared = states[task.starts[0].when] if len({when for when, _ in ways}) == 1 else None
+        options = (
+            all_of(rule, asked if optional else TRUE, TRUE if shared else states[when])
+            for (when, optional), rule in rules.items()
+        )
+        unit.guard = all_of(any_of(*options), shared or TRUE)
+
+
+def _was_not_skipped(need: Unit, unit: Unit, solver: Solver) -> Condition:
+    present = solver.simplify(need.task.present, unit.task.present)
+    if unit.needs[need]:
+        return TRUE if need.guard is TRUE else any_of(negate(present), need.guard)
+    return all_of(present, need.guard)

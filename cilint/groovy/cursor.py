@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from cilint.groovy.nodes import ParseError
+from cilint.groovy.nodes import Constant, Entry, ParseError, String
 from cilint.groovy.tokens import (
     BROKEN,
     END,
@@ -27,7 +27,7 @@ T = TypeVar("T")
 _DESCRIPTIONS = {NEWLINE: "the end of the line", END: "the end of the file", STRING: "a string", GSTRING: "a string"}
 _IN_TYPE_ARGUMENTS = PRIMITIVES | {NAME, ".", ",", "?", "extends", "super", "&", "[", "]", NEWLINE}
 _ANGLES = {"<": 1, ">": -1, ">>": -2, ">>>": -3}
-_AFTER_TYPE = frozenset({NAME, STRING, ".", "<", "[", "@"}) | MODIFIERS | PRIMITIVES
+_AFTER_TYPE = frozenset({NAME, STRING, ".", "<", "["})
 
 
 class MisreadError(Exception):
@@ -103,6 +103,15 @@ class Cursor:
         found = _DESCRIPTIONS.get(kind) or f"`{value[:40] if kind in (NAME, NUMBER) else kind}`"
         return self.misread(f"Expected {wanted}, but found {found}. {advice}".rstrip())
 
+    def report_repeats(self, entries: list[Entry]) -> None:
+        seen = set()
+        for entry in entries:
+            key = entry.key
+            if isinstance(key, String | Constant) and key.value is not None:
+                if key.value in seen:
+                    self.report(key.start, key.end, f"The argument `{key.value}` is given twice. Remove one.")
+                seen.add(key.value)
+
     def report(self, start: int, end: int, message: str) -> None:
         """An error that leaves the statement readable."""
         self.errors.append(ParseError(start, end, message))
@@ -134,8 +143,10 @@ class Cursor:
         if kinds[at] != "<":
             return at
         depth = 0
-        for index in range(at, min(len(kinds), at + MAX_CHAIN)):
+        for index in range(at, min(len(kinds), at + MAX_NESTING)):
             kind = kinds[index]
+            if (kind == NAME and kinds[index + 1] == NAME) or (kind in PRIMITIVES and kinds[index + 1] != "["):
+                break
             if kind in _ANGLES:
                 depth += _ANGLES[kind]
                 if depth <= 0:
@@ -167,13 +178,19 @@ class Cursor:
             dimensions += 1
         return "".join(self.values[first : self.name_end(first)]) + "[]" * dimensions
 
+    def is_capitalized(self, at: int) -> bool:
+        """Whether the last part of the dotted name that starts at this token is."""
+        last: str = self.values[self.name_end(at) - 1]
+        return last[0].isupper()
+
     def starts_declaration(self) -> bool:
         """Groovy tells `Type name` from the command `method argument` by the capital letter."""
         kinds, at = self.kinds, self.at
         kind = kinds[at]
         if kind == NAME:
-            if kinds[at + 1] not in _AFTER_TYPE or not self.values[self.name_end(at) - 1][0].isupper():
+            if kinds[at + 1] not in _AFTER_TYPE or not self.is_capitalized(at):
                 return False
         elif kind not in PRIMITIVES:
             return kind in MODIFIERS or kind == "@"
-        return kinds[self.type_end(at)] in (NAME, STRING)
+        end = self.type_end(at)
+        return kinds[end] == STRING or (kinds[end] == NAME and kinds[end + 1] not in (NAME, ".", "["))

@@ -1,8 +1,22 @@
 """Parses variables, methods, classes, annotations and imports."""
 
-from cilint.groovy.nodes import Annotation, Block, Class, Declaration, Entry, Import, Method, Node, String, Variable
+from cilint.groovy.nodes import (
+    Annotation,
+    Block,
+    Class,
+    Declaration,
+    Entry,
+    Import,
+    ListLiteral,
+    Method,
+    Node,
+    String,
+    Variable,
+)
 from cilint.groovy.statements import StatementParser
 from cilint.groovy.tokens import CLASS_KEYWORDS, MODIFIERS, NAME, NEWLINE, STRING, WORDS
+
+_VISIBILITIES = frozenset({"public", "protected", "private"})
 
 
 class DefinitionParser(StatementParser):
@@ -12,10 +26,14 @@ class DefinitionParser(StatementParser):
         is_lock = kind == "synchronized" and self.kinds[self.at + 1] == "("
         if kind in CLASS_KEYWORDS or kind in ("import", "package") or (self.starts_declaration() and not is_lock):
             node = self._definition("")
-            if isinstance(node, Method) and not node.body:
-                self.report(node.name_start, node.end, f"The method `{node.name}` has no body.")
+            self._check_body(node, True)
             return node
         return self.statement()
+
+    def _check_body(self, node: Node, is_needed: bool) -> None:
+        if isinstance(node, Method) and (bool(node.body) != is_needed or (node.body and "abstract" in node.modifiers)):
+            problem = "is abstract, so it cannot have a body" if node.body else "has no body"
+            self.report(node.name_start, node.name_start + len(node.name), f"The method `{node.name}` {problem}.")
 
     def definition(self) -> Node:
         node = self._definition("")
@@ -35,10 +53,11 @@ class DefinitionParser(StatementParser):
             return self._import(start, annotations)
         if self.kind in CLASS_KEYWORDS or self.kind == "@":
             return self._class(start, annotations)
-        if self.kind == "(":
+        if self.kind == "(" and self.kinds[self.at - 1] == "def" and not owner:
             return self._unpacking(start, annotations, modifiers)
-        self.at = self.type_arguments_end(self.at)
-        declared = self._type_before_name()
+        if modifiers or annotations:
+            self.at = self.type_arguments_end(self.at)
+        declared = self._declared_type()
         if self.kinds[self.at + 1] == "(" and self.kind in (NAME, STRING):
             if not (declared or modifiers or annotations or self.values[self.at] == owner):
                 raise self.misread("A method needs `def` or a type before its name.")
@@ -54,8 +73,13 @@ class DefinitionParser(StatementParser):
     def local_variable(self) -> Declaration:
         start = self.start
         annotations, modifiers = self._modifiers()
-        variable = self._variable(self._type_before_name())
+        variable = self._variable(self._declared_type())
         return Declaration(start, self.end, annotations, modifiers, [variable], None)
+
+    def _declared_type(self) -> str | None:
+        if self.kind == NAME and self.kinds[self.type_end(self.at)] == NAME and not self.is_capitalized(self.at):
+            raise self.misread(f"`{self.values[self.at]}` stands where a type does, but a type starts with a capital.")
+        return self._type_before_name()
 
     def _type_before_name(self) -> str | None:
         end = self.type_end(self.at)
@@ -68,8 +92,8 @@ class DefinitionParser(StatementParser):
         while True:
             kind = self.kinds[self.at]
             if kind in MODIFIERS and self.kinds[self.at + 1] != "=":
-                if kind in modifiers:
-                    self.report(self.start, self.ends[self.at], f"`{kind}` is written twice.")
+                if kind in modifiers or (kind in _VISIBILITIES and _VISIBILITIES.intersection(modifiers)):
+                    self.report(self.start, self.ends[self.at], f"`{kind}` repeats or contradicts an earlier word.")
                 modifiers.append(kind)
                 self.advance()
             elif kind == "@" and self.kinds[self.at + 1] != "interface":
@@ -88,6 +112,7 @@ class DefinitionParser(StatementParser):
                 if entries:
                     self.expect(",", "`,` or `)`")
                 entries.append(self._annotation_entry())
+        self.report_repeats(entries)
         return Annotation(start, self.end, name, entries)
 
     def _annotation_entry(self) -> Entry:
@@ -96,18 +121,31 @@ class DefinitionParser(StatementParser):
         if self.kinds[self.at + 1] == "=" and self.kind in WORDS:
             key = self._word()
             self.at += 1
-        value = self._annotation() if self.kind == "@" else self.conditional()
+        value = self._annotation_value()
         return Entry(start, self.end, key, value)
 
+    def _annotation_value(self) -> Node:
+        start = self.start
+        if self.kind != "[" or self.kinds[self.at + 1] != "@":
+            return self._annotation() if self.kind == "@" else self.conditional()
+        items: list[Node] = []
+        while self.take("," if items else "[") and self.kind == "@":
+            items.append(self._annotation())
+        self.expect("]")
+        return ListLiteral(start, self.end, items)
+
     def _dotted_name(self) -> str:
-        first = self.at
-        self.expect_name()
-        self.at = self.name_end(first)
-        return "".join(self.values[first : self.at])
+        parts = [self.expect_name()]
+        while self.kind == "." and self.kinds[self.at + 1] != "*":
+            self.advance()
+            parts.append(self.expect_name())
+        return ".".join(parts)
 
     def _import(self, start: int, annotations: list[Annotation]) -> Import:
         """A package is in the tree as an import of all its names, which is its effect on this file."""
         is_package = self.kind == "package"
+        if is_package and self.starts[1 + (self.kinds[1] == NEWLINE)] != start:
+            raise self.misread("`package` must be the first statement of the file.")
         self.at += 1
         static = self.take("static")
         name, alias = self._dotted_name(), None
@@ -131,6 +169,8 @@ class DefinitionParser(StatementParser):
     def _unpacking(self, start: int, annotations: list[Annotation], modifiers: list[str]) -> Declaration:
         self.at += 1
         variables = self.parameters(")")
+        if not variables or any(variable.value for variable in variables):
+            self.report(start, self.end, "Only names, with or without a type, can stand in `def (...)`.")
         if self.kind != "=":
             raise self.unexpected("`=` and a list of values")
         self.advance()
@@ -138,7 +178,9 @@ class DefinitionParser(StatementParser):
         return Declaration(start, self.end, annotations, modifiers, variables, value)
 
     def parameter(self) -> Variable:
-        self._modifiers()
+        first = self.at
+        if set(self._modifiers()[1]) - {"def", "final"}:
+            raise self.misread("A parameter can only be `def` or `final`.", first)
         declared = self._type_before_name()
         if self.take("..."):
             declared = f"{declared or 'Object'}..."
@@ -155,6 +197,8 @@ class DefinitionParser(StatementParser):
             if found:
                 self.expect(",", f"`,` or `{closer}`")
                 self.take(NEWLINE)
+                if (last := found[-1]).type and last.type.endswith("..."):
+                    self.report(last.start, last.end, "A parameter with `...` must be the last.")
             found.append(self.parameter())
         return found
 
@@ -190,6 +234,9 @@ class DefinitionParser(StatementParser):
                 self._types()
         self.take(NEWLINE)
         members = self._members(name, keyword == "enum")
+        for member in members:
+            is_abstract = keyword == "interface" or (isinstance(member, Method) and "abstract" in member.modifiers)
+            self._check_body(member, not is_abstract)
         return Class(start, self.end, keyword, annotations, name, members)
 
     def anonymous_class(self, name: str) -> Class:
@@ -208,6 +255,8 @@ class DefinitionParser(StatementParser):
         if self.kind == "static" and self.kinds[self.at + 1 + (self.kinds[self.at + 1] == NEWLINE)] == "{":
             self.at += 1
             return self.block()
+        if self.kind in ("import", "package"):
+            raise self.unexpected("a field or a method")
         return self.block() if self.kind == "{" else self._definition(owner)
 
     def _enum_constants(self, owner: str) -> list[Node]:

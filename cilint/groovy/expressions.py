@@ -26,6 +26,8 @@ from cilint.groovy.nodes import (
     Unary,
 )
 from cilint.groovy.tokens import (
+    BROKEN,
+    CLOSER,
     GSTRING,
     GSTRING_END,
     MAX_CHAIN,
@@ -46,6 +48,7 @@ _RELATIONAL, _POWER = _PRECEDENCE["<"], _PRECEDENCE["**"]
 _ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "**=", "<<=", ">>=", ">>>=", "&=", "|=", "^="})
 _SIGNS = frozenset({"+", "-", "++", "--"})
 _PREFIXES = _SIGNS | {"!", "~"}
+_BEFORE_SIGNS = frozenset({"*", "/", "%", "**", "!", "~"})  # only after these may two signs follow each other
 _DOTS = frozenset({".", "?.", "*.", ".&"})
 _PATH_STARTS = _DOTS | {"(", "[", "{"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -83,7 +86,7 @@ class ExpressionParser(Cursor):
             node = self._member(node, ".", self._primary())
             if self.kind in _PATH_STARTS or (self.kind == NEWLINE and self.kinds[self.at + 1] in _DOTS):
                 node = self._path(node, node.start, False)
-            elif self._starts_argument():
+            elif self._starts_argument() or self.kind in _SIGNS:
                 node = self._call(node, *self._command_arguments(), False)
         raise self.too_long()
 
@@ -110,7 +113,7 @@ class ExpressionParser(Cursor):
             self.advance()
 
     def _can_be_key(self, node: Node) -> bool:
-        return type(node) in (String, Constant) or node.end < self.end
+        return type(node) in (String, Constant, ListLiteral, MapLiteral) or node.end < self.end
 
     def _word(self) -> String:
         at = self.at
@@ -138,14 +141,18 @@ class ExpressionParser(Cursor):
         kind = kinds[self.at]
         if kind not in _TAILS and (kind != NEWLINE or kinds[self.at + 1] not in ("?", "?:")):
             return node
+        if kind in WORDS and kinds[self.at + 1] == ":":  # the named argument `in:`
+            return node
         node = self._conditional(self._postfix(node, start), start)
         if self.kind not in _ASSIGNMENTS:
             return node
         operator = self.kind
-        if not isinstance(node, Name | Property | Index) and not (kinds[at] == "(" and isinstance(node, ListLiteral)):
-            self.report(start, self.end, "This cannot be assigned to. To compare, write `==`.")
+        unpacks = kinds[at] == "(" and isinstance(node, ListLiteral) and bool(node.items)
+        is_pointer = isinstance(node, Property) and node.operator == ".&"
+        if is_pointer or not (unpacks or isinstance(node, Name | Property | Index)):
+            self.report(start, self.end, "Only a name, a property or an index can stand to the left of `=`.")
         self.advance()
-        value = self.nested(self.command)
+        value = self.nested(self.expression if unpacks else self.command)
         return Assign(start, self.end, operator, node, value)
 
     def _starts_multiple_assignment(self) -> bool:
@@ -198,10 +205,13 @@ class ExpressionParser(Cursor):
         raise self.too_long()
 
     def _operand(self, leads: bool = False) -> Node:
-        kind, start = self.kinds[self.at], self.starts[self.at]
+        first = self.at
+        kind, start = self.kinds[first], self.starts[first]
         if kind in _PREFIXES:
             self.advance()
             operand_start = self.start
+            if kind in _SIGNS and self.kind in _SIGNS and self.kinds[first - 1] not in _BEFORE_SIGNS:
+                raise self.unexpected("a value")
             operand = self.nested(self._operand)
             if kind in _SIGNS:
                 operand = self._binary(operand, operand_start, _POWER)
@@ -226,7 +236,21 @@ class ExpressionParser(Cursor):
         if not end or self.kinds[end] != ")":
             return False
         following = self.kinds[end + 1]
+        if following == "(":
+            return self._holds_one_value(end + 1)
         return following in _OPERAND_STARTS or (following in _SIGNS and self.kinds[self.at + 1] in PRIMITIVES)
+
+    def _holds_one_value(self, opener: int) -> bool:
+        """Whether these parentheses could be a value, and not only the arguments of a call."""
+        depth = 0
+        for at in range(opener, min(len(self.kinds), opener + MAX_CHAIN)):
+            kind = self.kinds[at]
+            depth += (kind in CLOSER) - (kind in (")", "]", "}"))
+            if depth == 0:
+                return at > opener + 1
+            if depth == 1 and (kind == "," or (kind == ":" and at == opener + 2)):
+                return False
+        return True
 
     def _path(self, node: Node, start: int, leads: bool) -> Node:
         """Properties, calls, closures and indices after a primary."""
@@ -239,6 +263,8 @@ class ExpressionParser(Cursor):
                     self.last_path = node
                     return node
                 self.at += 1
+            if node.start != start and kind in "({":
+                node = Property(start, self.end, node, "call", start, "", None)
             if kind == "(":
                 self.at += 1
                 node = self._call(node, *self.arguments(")"), True)
@@ -278,8 +304,12 @@ class ExpressionParser(Cursor):
         if arguments and type(last := arguments[-1]) is Closure:
             closure = last
             del arguments[-1]
+        if len(named) > 1:
+            self.report_repeats(named)
         start = head.start
         if type(head) is Name:
+            if head.name in PRIMITIVES:
+                self.report(start, head.end, f"The type `{head.name}` must be followed by the name of a variable.")
             return Call(start, end, None, head.name, start, arguments, named, closure, "", None, parenthesized)
         receiver: Node | None = head
         name, name_start, operator, computed = "call", start, "", None
@@ -293,9 +323,8 @@ class ExpressionParser(Cursor):
         )
 
     def _append_closure(self, head: Node) -> Node:
-        open_ended = head.end == self.ends[self.at - 1 - (self.kinds[self.at - 1] == NEWLINE)]
         closure = self.closure()
-        if type(head) is not Call or not open_ended:
+        if type(head) is not Call:
             return self._call(head, [closure], [], False)
         if head.closure:
             head.arguments.append(head.closure)
@@ -306,10 +335,9 @@ class ExpressionParser(Cursor):
         start = self.start
         self.at += 1
         items, entries = self.arguments("]")
-        if entries:
-            advice = "To pass a map, put it in parentheses: `name([key: value])`."
-            self.report(start, self.end, f"Groovy reads this `[` as an index, which cannot have keys. {advice}")
         index = items[0] if len(items) == 1 else ListLiteral(start, self.end, items)
+        if entries:  # Groovy refuses this only later, when it writes the class
+            index = MapLiteral(start, self.end, entries)
         return Index(receiver.start, self.end, receiver, index)
 
     def arguments(self, closer: str) -> Arguments:
@@ -390,7 +418,7 @@ class ExpressionParser(Cursor):
                 return int(digits.rstrip("lig"), 0)
             if "." in digits or "e" in digits or digits[-1] in "fd":
                 return float(digits.rstrip("gfd"))
-            return int(digits.rstrip("lig"), 8 if digits[0] == "0" else 10)
+            return int(digits.rstrip("lig"), 8 if digits[0] == "0" and not {"8", "9"} & set(digits) else 10)
         except ValueError:
             raise self.misread("Groovy cannot read this number. If it is text, quote it.", at) from None
 
@@ -403,6 +431,8 @@ class ExpressionParser(Cursor):
                 closure = self.closure()
                 inside = closure if closure.parameters is not None else self._only_statement(closure)
                 pieces.append(Interpolation(closure.start, closure.end, inside, True))
+            elif self.kind == BROKEN:
+                raise self.unexpected("the rest of the string")
             else:
                 raise self.misread(unclosed_string(self.values[first]), first)
         return String(self.starts[first], self.end, self.values[first], pieces, None)
@@ -438,5 +468,6 @@ class ExpressionParser(Cursor):
         if not self.take_past_newline("("):
             raise self.unexpected(f"`(` after `new {name}`")
         arguments, named = self.arguments(")")
+        self.report_repeats(named)
         body = self.anonymous_class(name) if self.kind == "{" else None
         return New(start, self.end, name, arguments, named, body)

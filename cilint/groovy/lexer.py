@@ -10,10 +10,15 @@ from cilint.groovy.tokens import (
     CLOSER,
     END,
     GSTRING,
+    GSTRING_CUT,
     GSTRING_END,
     KEYWORDS,
+    LETTER,
+    LETTER_OR_DIGIT,
     MAX_NESTING,
     NAME,
+    NAMES_AFTER_A_DOT,
+    NAMES_BEFORE_A_DOT,
     NEWLINE,
     NUMBER,
     PIECES,
@@ -25,7 +30,7 @@ from cilint.groovy.tokens import (
 
 _TOKEN = re.compile(
     r"[ \t\f]*+(?:"
-    r"((?:[^\W\d]|\$(?!/))[\w$]*)"
+    rf"((?:{LETTER}|\$(?!/)){LETTER_OR_DIGIT}*+(?:\${LETTER_OR_DIGIT}*+)*+)"
     r"|(\n)[ \t\n]*"
     r"|([(\[{])"
     r"|([)\]}])"
@@ -33,29 +38,30 @@ _TOKEN = re.compile(
     r"|<=>|<<?=?|>{1,3}=?|[%^]=?)"
     r"""|('(?!'')[^'\\\n]*'|"(?!"")[^"\\\n$]*")"""
     r"|(//.*)"
-    r"|(0[xX][0-9a-fA-F_]+[lLiIgG]?|0[bB][01_]+[lLiIgG]?"
-    r"|[0-9][0-9_]*(?:[lLiI]|(?:\.[0-9][0-9_]*)?(?:[eE][-+]?[0-9][0-9_]*)?[gGfFdD]?))"
+    r"|(0[xX][0-9a-fA-F_]*[lLiIgG]?|0[bB][01_]*[lLiIgG]?"
+    r"|[0-9][0-9_]*(?:[lLiI]|(?:\.[0-9][0-9_]*)?(?:[eE][-+]?[0-9_]*)?[gGfFdD]?))"
     r"""|('''|\"\"\"|\$/|/[*=]?|->|\\\n|[\s\S]|\Z))"""
 )
 _WORD, _NEWLINE, _OPENER, _CLOSER, _OPERATOR, _PLAIN_STRING, _LINE_COMMENT, _NUMBER = range(1, 9)
 
 # After these a slash divides; anywhere else it opens a string.
 _VALUE_ENDS = WORDS | {NUMBER, STRING, GSTRING_END, ")", "]", "}", "++", "--"}
-_NAMES_BESIDE_A_DOT = frozenset({"as", "def", "in", "trait", "package", "static"})
-_LOOK_ALIKES = {"“": '"', "”": '"', "‘": "'", "’": "'", "\xa0": " ", "–": "-", "—": "-"}
 
 
 class Lexer:
-    """A line end is a token, except directly inside `(` or `[`, unless that bracket's offset is in `unclosed`."""
+    """A line end is a token, except directly inside `(` or `[`.
 
-    def __init__(self, text: str, unclosed: Container[int] = ()) -> None:
+    `disregarded` holds the offsets of any `(`, `[`, `${` or `*/` that an earlier reading found to be a mistake.
+    """
+
+    def __init__(self, text: str, disregarded: Container[int] = ()) -> None:
         self.text = text
         self.tokens: list[Token] = [(NEWLINE, 0, 0, None)]
         self.comments: list[tuple[int, int]] = []
         self.errors: list[ParseError] = []
         self.arrows: set[int] = set()  # the offsets of the braces that have a `->` directly inside
         self.unmatched: list[Token] = []  # brackets without a partner
-        self._unclosed = unclosed
+        self._disregarded = disregarded
         self._open: list[Token] = []
         self._read_all()
 
@@ -74,9 +80,9 @@ class Lexer:
             self._check_unicode_escapes()
 
     def _joins_lines(self) -> bool:
-        return bool(self._open) and self._open[-1][0] in "([" and self._open[-1][1] not in self._unclosed
+        return bool(self._open) and self._open[-1][0] in "([" and self._open[-1][1] not in self._disregarded
 
-    def _read_from(self, position: int) -> int:  # noqa: C901 (one loop without calls, for speed)
+    def _read_from(self, position: int) -> int:
         """Reads up to the first token that the pattern cannot finish, and returns the offset after it."""
         tokens, opened = self.tokens, self._open
         add = tokens.append
@@ -96,16 +102,16 @@ class Lexer:
                 token = (value, start, end, value)
                 add(token)
                 opened.append(token)
-                joined = value != "{" and start not in self._unclosed
+                joined = value != "{" and start not in self._disregarded
                 if len(opened) > MAX_NESTING:
                     raise too_deep(start)
             elif group == _CLOSER:
                 add((value, start, end, value))
                 if not (opened and CLOSER[opened[-1][0]] == value) and not self._reach_partner():
                     continue
-                kind, _, _, quote = opened.pop()
-                if kind == "${":
-                    return self._resume_string(end, quote)
+                opener = opened.pop()
+                if opener[0] == "${":
+                    return self._resume_string(opener, end)
                 joined = self._joins_lines()
             elif group == _PLAIN_STRING:
                 inside = value[1:-1]
@@ -120,8 +126,9 @@ class Lexer:
         return len(self.text)
 
     def _keyword(self, word: str, end: int) -> str:
-        beside_dot = word in _NAMES_BESIDE_A_DOT and (self.text.startswith(".", end) or self.tokens[-1][0] == ".")
-        return NAME if beside_dot else word
+        if word in NAMES_BEFORE_A_DOT and self.text.startswith(".", end):
+            return NAME
+        return NAME if word in NAMES_AFTER_A_DOT and self.tokens[-1][0] == "." else word
 
     def _reach_partner(self) -> bool:
         """Gives up the brackets that the last token leaves open, or else that token. A brace outranks the others."""
@@ -163,6 +170,8 @@ class Lexer:
 
     def _read_block_comment(self, start: int) -> int:
         end = self.text.find("*/", start + 2)
+        while end in self._disregarded:
+            end = self.text.find("*/", end + 2)
         if end < 0:
             self.tokens.append((BROKEN, start, start + 2, "This comment is never closed. End it with `*/`."))
             return len(self.text)
@@ -182,24 +191,31 @@ class Lexer:
                 self.tokens.append((GSTRING_END, end, end, None))
         else:
             self.tokens += [(GSTRING, start, start + len(quote), quote), (PIECES, start, end - 2, pieces)]
-            self._open_interpolation(end, quote)
+            return self._open_interpolation(end, quote)
         return end
 
-    def _resume_string(self, start: int, quote: str) -> int:
+    def _resume_string(self, opener: Token, start: int) -> int:
+        quote = opener[3]
+        if len(quote) == 1 and "\n" in self.text[opener[1] : start].replace("\\\n", ""):
+            self.unmatched.append(opener)
         pieces, end, outcome = strings.read_pieces(self.text, start, quote, self.errors)
         self.tokens.append((PIECES, start, end, pieces))
         if outcome == strings.SUSPENDED:
-            self._open_interpolation(end, quote)
-        elif outcome == strings.CLOSED:
-            self.tokens.append((GSTRING_END, end, end, None))
+            return self._open_interpolation(end, quote)
+        self.tokens.append((GSTRING_END if outcome == strings.CLOSED else GSTRING_CUT, end, end, quote))
         return end
 
-    def _open_interpolation(self, end: int, quote: str) -> None:
+    def _open_interpolation(self, end: int, quote: str) -> int:
+        if end - 2 in self._disregarded:
+            message = "This `${` is not closed on its line." if len(quote) == 1 else "This `${` is never closed."
+            self.tokens.append((BROKEN, end - 2, end, message))
+            return self._line_end(end) if len(quote) == 1 else self._resume_string(("${", end, end, quote), end)
         token = ("${", end - 2, end, quote)
         self.tokens.append(token)
         self._open.append(token)
         if len(self._open) > MAX_NESTING:
             raise too_deep(end - 2)
+        return end
 
     def _check_unicode_escapes(self) -> None:
         """Groovy decodes these before it knows what is a string or a comment."""
@@ -220,6 +236,7 @@ def _stray_character(character: str) -> str:
         return "`#` does not start a comment in Groovy. Use `//`."
     if character == "\\":
         return "A backslash outside a string must be the last character of its line."
-    shown = f"`{character}`" if character.isascii() and character.isprintable() else f"U+{ord(character):04X}"
-    advice = f" Replace it with a plain `{_LOOK_ALIKES[character]}`." if character in _LOOK_ALIKES else ""
-    return f"Groovy does not allow the character {shown} here.{advice}"
+    if character == "\xa0":
+        return "This is a no-break space, which Groovy does not allow. Replace it with a plain space."
+    shown = f"`{character}`" if character.isprintable() else f"U+{ord(character):04X}"
+    return f"Groovy does not allow the character {shown} here."

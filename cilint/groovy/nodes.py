@@ -6,9 +6,10 @@ parentheses leave no node. Types are kept as written, without their type argumen
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cilint.ir.source import Source, Span
 from cilint.records import record
@@ -21,6 +22,7 @@ class Node:
 
 
 N = TypeVar("N", bound=Node)
+T = TypeVar("T")
 
 
 # Expressions
@@ -350,19 +352,37 @@ class Module:
         return sorted([*self.imports, *self.statements, *self.methods, *self.classes], key=lambda node: node.start)
 
     @cached_property
-    def _by_type(self) -> dict[type[Node], list[Node]]:
-        found: dict[type[Node], list[Node]] = {}
-        for node in walk(self.roots):
-            found.setdefault(type(node), []).append(node)
-        return found
+    def _index(self) -> tuple[dict[type[Node], list[Any]], dict[Node, Node]]:
+        by_type: dict[type[Node], list[Any]] = defaultdict(list)
+        parents: dict[Node, Node] = {}
+        stack = self.roots[::-1]
+        while stack:
+            node = stack.pop()
+            by_type[kind := type(node)].append(node)
+            if kind is not Name and kind is not Chars:
+                for child in reversed(children(node)):
+                    parents[child] = node
+                    stack.append(child)
+        return by_type, parents
 
     def all(self, kind: type[N]) -> list[N]:
         """Every node of one class in the file, outer before inner. The tree is walked once for all callers."""
-        return self._by_type.get(kind, [])  # type: ignore[return-value]
+        return self._index[0][kind]
+
+    @property
+    def parents(self) -> dict[Node, Node]:
+        return self._index[1]
 
     @cached_property
-    def parents(self) -> dict[Node, Node]:
-        return {child: node for nodes in self._by_type.values() for node in nodes for child in children(node)}
+    def _analyses(self) -> dict[object, Any]:
+        return {}
+
+    def analysis(self, analyse: Callable[[Module], T]) -> T:
+        """The result of an analysis of this file, worked out once however many pipelines and rules ask."""
+        if analyse not in self._analyses:
+            self._analyses[analyse] = analyse(self)
+        result: T = self._analyses[analyse]
+        return result
 
     def ancestors(self, node: Node) -> Iterator[Node]:
         """The nodes around this one, innermost first."""
@@ -376,7 +396,7 @@ _PLAIN = ("int", "str", "bool", "list[str]")
 
 
 @cache
-def _child_fields(kind: type[Node]) -> tuple[tuple[str, bool], ...]:
+def _child_fields(kind: type) -> tuple[tuple[str, bool], ...]:
     """The fields that hold nodes, and whether each is a list."""
     fields = kind.__dataclass_fields__.values()  # type: ignore[attr-defined]
     return tuple(

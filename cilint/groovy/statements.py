@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 
+from cilint.groovy.braces import indentation
 from cilint.groovy.cursor import MisreadError
 from cilint.groovy.expressions import ExpressionParser
 from cilint.groovy.nodes import (
@@ -61,7 +62,7 @@ class StatementParser(ExpressionParser):
             try:
                 node = read()
                 kind = kinds[self.at]
-                if kind not in _SEPARATORS and kind not in _BLOCK_ENDS:
+                if kind not in _SEPARATORS and kind not in ends:
                     raise self.unexpected("the end of the statement")
                 found.append(node)
             except MisreadError as misread:
@@ -69,14 +70,14 @@ class StatementParser(ExpressionParser):
                 self._skip_statement(first)
 
     def _skip_statement(self, first: int) -> None:
-        """To the first separator after the error that no bracket of this statement encloses."""
+        """To the first separator after the error that no brace of this statement encloses, and past deeper lines."""
         if len(self.errors) > MAX_ERRORS:
             message = f"The file has more than {MAX_ERRORS} syntax errors, which is cilint's limit. Is it Groovy?"
             raise LimitError(self.errors[0].start, message)
         kinds, failed = self.kinds, max(self.at, first + 1)
         at, depth = first, 0
         while (kind := kinds[at]) != END:
-            if at >= failed and depth <= 0 and (kind in _SEPARATORS or kind == "}"):
+            if at >= failed and depth <= 0 and (kind == "}" or self._ends_statement(at, first)):
                 break
             if CLOSER.get(kind) == "}":
                 depth += 1
@@ -85,6 +86,12 @@ class StatementParser(ExpressionParser):
             at += 1
         self.at = at
         self.gaps.append((self.starts[first], self.ends[at - 1]))
+
+    def _ends_statement(self, at: int, first: int) -> bool:
+        if self.kinds[at] != NEWLINE:
+            return self.kinds[at] == ";"
+        is_deeper = indentation(self.text, self.starts[at + 1]) > indentation(self.text, self.starts[first])
+        return not is_deeper and self.kinds[at + 1] not in ("else", "catch", "finally", ")", "]")
 
     def closure(self) -> Closure:
         start = self.starts[self.at]
@@ -184,8 +191,9 @@ class StatementParser(ExpressionParser):
         return If(start, then.end, condition, then, None)
 
     def _take_else(self) -> bool:
-        at = self.at
-        while self.kinds[at] in _SEPARATORS:
+        at = self.at + (self.kind in _SEPARATORS)
+        at += self.kinds[at] == NEWLINE
+        while self.kind == NEWLINE and self.kinds[at] in _SEPARATORS:
             at += 1
         if self.kinds[at] != "else":
             return False
@@ -217,11 +225,13 @@ class StatementParser(ExpressionParser):
     def _loop_variable(self) -> Variable | None:
         """Reads `name in` or `Type name :`, if that is next."""
         kinds, at = self.kinds, self.at
-        while kinds[at] not in ("in", ":", "=", ";", "(", ")", "{", END):
+        while kinds[at] not in ("in", ":", "=", ";", "(", ")", "{", "?", END):
             at += 1
         if kinds[at] not in ("in", ":"):
             return None
         alone = at == self.at + 1
+        if not alone and not self.starts_declaration():
+            return None
         variable = self.parameter()
         if alone and self.kind == ":":
             self.report(variable.start, self.ends[at], f"Write `{variable.name} in`, or declare it with `def`.")
@@ -242,6 +252,11 @@ class StatementParser(ExpressionParser):
                 value = self.expression()
             self.expect(":")
             end = self.end
+            if value is None and any(case.value is None for case in cases):
+                self.report(case_start, end, "This `switch` already has a `default`.")
+            self.take(NEWLINE)
+            if self.kind in ("}", ";"):
+                self.report(case_start, end, "The Groovy in Jenkins needs a statement here. Add `break`.")
             statements = self.statements(self.statement, _CASE_ENDS)
             cases.append(Case(case_start, statements[-1].end if statements else end, value, statements))
         return Switch(start, self.end, subject, cases)

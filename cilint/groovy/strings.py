@@ -4,13 +4,13 @@ import re
 from functools import cache
 
 from cilint.groovy.nodes import Chars, Interpolation, Name, Node, ParseError, Property
-from cilint.groovy.tokens import KEYWORDS
+from cilint.groovy.tokens import KEYWORDS, LETTER, LETTER_OR_DIGIT, NAMES_AFTER_A_DOT, NAMES_BEFORE_A_DOT
 
 CLOSING_QUOTE = {"'": "'", '"': '"', "'''": "'''", '"""': '"""', "/": "/", "$/": "/$"}
 
 _UNICODE = r"\\u+[0-9a-fA-F]{4}"
 _ESCAPE = _UNICODE + r"|\\(?:[0-3][0-7]{0,2}|[4-7][0-7]?|[\s\S])"
-_START = r"\$(?=[^\W\d]|\{)"
+_START = rf"\$(?={LETTER}|\{{)"
 # What ends a run of plain characters.
 _STOPS = {
     "'": _ESCAPE + r"|['\n]",
@@ -21,7 +21,7 @@ _STOPS = {
     "$/": _UNICODE + r"|\\\n|\\\\(?=u)|\$[$/]|/\$|" + _START,
 }
 _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\n": "", "\\": "\\", "'": "'", '"': '"', "$": "$"}
-_PATH = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_PATH = re.compile(rf"{LETTER}{LETTER_OR_DIGIT}*(?:\.{LETTER}{LETTER_OR_DIGIT}*){{,100}}")
 
 CLOSED, SUSPENDED, UNCLOSED = range(3)
 
@@ -61,7 +61,11 @@ def read_pieces(
 def _unescape(escape: str, quote: str, start: int, errors: list[ParseError]) -> str:
     letter = escape[1]
     if letter == "u" and len(escape) > 2:
-        return chr(int(escape[-4:], 16))
+        character = chr(int(escape[-4:], 16))
+        if character == quote or (character in "\r\n" and quote in ("'", '"')):
+            message = f"Groovy decodes `{escape}` before it reads strings, so it ends this one."
+            errors.append(ParseError(start, start + len(escape), message))
+        return character
     if "/" in quote:
         return {"\n": "", "\\": escape}.get(letter, letter)
     if letter in _LETTERS:
@@ -85,7 +89,10 @@ def _after_dollar(text: str, dollar: int, errors: list[ParseError]) -> Chars | I
     node: Node = Name(start, start + len(first), first)
     for name in rest:
         node = Property(start, node.end + 1 + len(name), node, name, node.end + 1, ".", None)
-    if first in KEYWORDS and first != "this":
+    if first in KEYWORDS and first not in (NAMES_BEFORE_A_DOT if rest else ("this", "super")):
         message = f"`{first}` is a Groovy keyword, so it cannot be interpolated. Write `\\${first}` for the shell's."
         errors.append(ParseError(dollar, start + len(first), message))
+    elif any(name in KEYWORDS and name not in NAMES_AFTER_A_DOT for name in rest):
+        message = f"A keyword cannot follow the dot here. Put braces around the Groovy part, as in `${{{first}}}`."
+        errors.append(ParseError(dollar, node.end, message))
     return Interpolation(dollar, node.end, node, False)

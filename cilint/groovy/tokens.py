@@ -8,6 +8,7 @@ STRING = "<string>"  # without interpolation; its value is the finished node
 GSTRING = "<gstring>"  # opens a string with interpolation; its value is the quote
 PIECES = "<pieces>"  # a list of finished pieces of that string
 GSTRING_END = "<end of gstring>"
+GSTRING_CUT = "<unclosed gstring>"  # stands where the closing quote should have come
 NEWLINE = "\n"
 BROKEN = "<broken>"  # text that is no token; its value says why
 END = "<end>"
@@ -29,6 +30,12 @@ KEYWORDS = (
     | {"super", "switch", "this", "throw", "throws", "true", "try", "while"}
 )
 WORDS = KEYWORDS | {NAME}
+NAMES_BEFORE_A_DOT = frozenset({"as", "def", "in", "trait", "package", "static"})
+NAMES_AFTER_A_DOT = NAMES_BEFORE_A_DOT - {"static"}
+
+# Groovy takes everything from U+0100 up for a letter. Written by exclusion, since wide ranges are slow to compile.
+LETTER = r"[^\x00-@\[-^`{-\xbf\xd7\xf7]"
+LETTER_OR_DIGIT = r"[^\x00-/:-@\[-^`{-\xbf\xd7\xf7]"
 
 CLOSER = {"(": ")", "[": "]", "{": "}", "${": "}"}
 

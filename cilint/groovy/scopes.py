@@ -1,0 +1,100 @@
+"""Which declaration each name in a file refers to."""
+
+from bisect import bisect_right
+from collections import defaultdict
+
+from cilint.groovy.nodes import (
+    Assign,
+    Block,
+    Call,
+    Case,
+    Class,
+    Closure,
+    Declaration,
+    ListLiteral,
+    Method,
+    Module,
+    Name,
+    Node,
+    Variable,
+    While,
+)
+
+Use = Name | Call  # a call without a receiver may name a variable that holds a closure
+
+
+class Scopes:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.variables: dict[Node, Variable] = {}
+        self.uses: dict[Variable, list[Use]] = defaultdict(list)  # in written order
+        self.free: dict[str, list[Use]] = defaultdict(list)  # left to methods, the binding and the host
+        self.ends: dict[Variable, int] = {}  # where each goes out of scope
+        self._definitions: list[Method | Class] = [root for root in module.roots if isinstance(root, Method | Class)]
+        self._definition_starts = [definition.start for definition in self._definitions]
+        self._resolve()
+
+    def definition_at(self, node: Node) -> Method | Class | None:
+        """The script's method or class that holds the node."""
+        index = bisect_right(self._definition_starts, node.start) - 1
+        return self._definitions[index] if index >= 0 and node.start < self._definitions[index].end else None
+
+    def is_field(self, variable: Variable) -> bool:
+        declaration = self.module.parents[variable]
+        return isinstance(declaration, Declaration) and declaration.is_field
+
+    def assignment_to(self, name: Node) -> Assign | None:
+        """The assignment of which the name is a target."""
+        parent = self.module.parents.get(name)
+        if isinstance(parent, ListLiteral):
+            name, parent = parent, self.module.parents.get(parent)
+        return parent if isinstance(parent, Assign) and parent.target is name else None
+
+    def is_read(self, use: Node) -> bool:
+        assignment = self.assignment_to(use)
+        return not assignment or assignment.operator != "="
+
+    def _extent(self, variable: Variable) -> tuple[int, int]:
+        parents = self.module.parents
+        owner = parents[variable]
+        if not isinstance(owner, Declaration):
+            return (owner.start if isinstance(owner, Class) else variable.end), owner.end
+        if owner.is_field:
+            return 0, len(self.module.source.text)
+        for node in self.module.ancestors(owner):
+            if isinstance(node, Class):
+                return node.start, node.end
+            if isinstance(node, Block | Closure | Case | While):
+                return variable.end, (parents[node] if isinstance(node, Case) else node).end
+        return variable.end, len(self.module.source.text)
+
+    def _resolve(self) -> None:
+        """One sweep through the file, with a stack of the open declarations of each name."""
+        module = self.module
+        events: list[tuple[int, bool, Variable | Use]] = []
+        for variable in module.all(Variable):
+            start, self.ends[variable] = self._extent(variable)
+            events.append((start, False, variable))
+        events += [(name.start, True, name) for name in module.all(Name)]
+        events += [(call.start, True, call) for call in module.all(Call) if call.receiver is None and call.name]
+        events.sort(key=lambda event: event[:2])
+        visible: dict[str, list[Variable]] = defaultdict(list)
+        for offset, _, node in events:
+            stack = visible[node.name]
+            while stack and self.ends[stack[-1]] <= offset:
+                stack.pop()
+            if isinstance(node, Variable):
+                stack.append(node)
+            elif stack and (found := next((each for each in reversed(stack) if self._sees(node, each)), None)):
+                self.variables[node] = found
+                self.uses[found].append(node)
+            else:
+                self.free[node.name].append(node)
+
+    def _sees(self, use: Use, variable: Variable) -> bool:
+        """The script's own variables are local to it, and hidden from its methods."""
+        return self.definition_at(use) is self.definition_at(variable) or self.is_field(variable)
+
+
+def scopes(module: Module) -> Scopes:
+    return module.analysis(Scopes)

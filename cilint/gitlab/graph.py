@@ -7,6 +7,7 @@ from cilint.gitlab.reading import Reading, listed
 from cilint.ir.pipeline import Job, Need
 from cilint.ir.problems import Related
 
+MOST_NEEDS = 50
 MOST_OUTSIDE_NEEDS = 5
 
 
@@ -84,6 +85,9 @@ class Graph:
             return
         self.done.add((id(needs), job.path[0]))
         seen: dict[str, Need] = {}
+        if keyword == "needs" and len(needs) > MOST_NEEDS:
+            message = f"This job needs {len(needs)} others, and GitLab allows {MOST_NEEDS} unless an administrator raises that."
+            self.reading.report("too-many-needs", message, needs[MOST_NEEDS].span)
         for need in needs:
             self.target(job, need, keyword)
             if keyword == "needs" and seen.setdefault(need.job, need) is not need:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import yaml
 
-from cilint.gitlab.nodes import Mapping, Missing, Node, ReferenceTag, Scalar, Sequence
+from cilint.gitlab.nodes import Mapping, Missing, Node, ReferenceTag, Scalar, Sequence, is_same
 from cilint.gitlab.recovery import recover
 from cilint.gitlab.scalars import RefusedScalarError, resolve
 from cilint.ir.pipeline import Origin, Unread
@@ -36,7 +37,7 @@ class YamlFile:
     problems: list[Problem] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     repeated_keys: list[tuple[Scalar, Node, Scalar, Node]] = field(default_factory=list)  # the loser, then the winner
-    overridden_keys: list[tuple[Scalar, Scalar]] = field(default_factory=list)  # a key, and the `<<` after it that wins
+    overridden_keys: list[tuple[Scalar, Scalar, Scalar]] = field(default_factory=list)  # a key, a later `<<`, its key
     multiline_scalars: list[Span] = field(default_factory=list)  # in these, a line that starts with `#` is no comment
     tagged: list[tuple[Span, Scalar]] = field(default_factory=list)  # scalars after a tag that GitLab drops
 
@@ -69,6 +70,15 @@ def load(source: Source) -> YamlFile:
             file.unread.extend(broken.values())
             return file
     return YamlFile(source, [Missing(whole)], problems=problems, unread=[whole])
+
+
+def parse(text: str) -> Node | None:
+    """The first document of a snippet, if it is valid YAML."""
+    try:
+        documents = _Builder(Source(Path(), text), text, {}).build().documents
+    except (yaml.YAMLError, _LimitError):
+        return None
+    return documents[0] if documents else None
 
 
 class _Builder:
@@ -203,9 +213,10 @@ class _Builder:
                 )
                 if all(isinstance(parent, Mapping | Missing) for parent in parents):
                     self.merge(parents, values, keys, origins, unread)
-                    self.file.overridden_keys += [
-                        (mine, key) for mine, _ in own.values() if keys[mine.string] is not mine
-                    ]
+                    for lost in [each for each, (mine, _) in own.items() if keys[each] is not mine]:
+                        mine, before = own.pop(lost)
+                        if not is_same(before, values[lost]):
+                            self.file.overridden_keys.append((mine, key, keys[lost]))
                     continue
             if name in own:
                 self.file.repeated_keys.append((*own[name], key, value))

@@ -3,9 +3,12 @@
 import re
 
 from cilint.gitlab import matrix
+from cilint.gitlab.edits import indentation
 from cilint.gitlab.nodes import Mapping, Node, Scalar, flattened, plain, string
 from cilint.gitlab.reading import Reading
 from cilint.ir.pipeline import Need
+from cilint.ir.problems import Edit, Fix
+from cilint.ir.source import Span
 from cilint.ir.text import Text
 
 MATRIX_EXPRESSION = r"\$\[\[\s*matrix\.([\w-]+)\s*\]\]"
@@ -56,3 +59,29 @@ class Needs:
             return use[0]
 
         return re.sub(MATRIX_EXPRESSION, value, name) if "$[[" in name else name
+
+
+def made_optional(job: Mapping, name: Span) -> Fix | None:
+    """The fix that adds `optional: true` to the entry whose job is named at this place."""
+    lists = (job.get("needs"), *(rule.get("needs") for rule in flattened(job.get("rules"))))
+    for written in filter(None, lists):
+        for entry in flattened(written):
+            if (entry.get("job") or entry).span != name or entry.get("optional") or "\n" in name.text:
+                continue
+            before = name.source.text[max(0, entry.span.start - 200) : entry.span.start]
+            if not written.span.contains(entry.span) or re.search(r"&[\w-]+\s+$", before):
+                return None  # an alias: the same text serves elsewhere
+            end = name._replace(start=name.end)
+            if isinstance(entry, Mapping) and entry.span.text.startswith("{"):
+                edit = Edit(end, ", optional: true")
+            elif isinstance(entry, Mapping) and not written.span.text.startswith("["):
+                line_end = name.source.line_starts[name.line - 1] + len(name.source.line(name.line))
+                edit = Edit(name.source.span(line_end, line_end), f"\n{indentation(entry.span)}optional: true")
+            elif isinstance(entry, Mapping):
+                edit = Edit(entry.span, f"{{{entry.span.text}, optional: true}}")
+            elif written.span.text.startswith("["):
+                edit = Edit(name, f"{{job: {name.text}, optional: true}}")
+            else:
+                edit = Edit(name, f"job: {name.text}\n{indentation(name)}optional: true")
+            return Fix("Make the need optional", (edit,))
+    return None

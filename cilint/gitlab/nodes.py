@@ -10,6 +10,8 @@ from cilint.ir.placement import Value
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 
+_LARGEST_COMPARED = 1000
+
 
 class Node:
     __slots__ = ("span",)
@@ -184,6 +186,11 @@ def descendants(node: Node, seen: set[Node] | None = None) -> Iterator[Node]:
                 pending.extend(reversed(node.items))
             elif isinstance(node, Mapping):
                 pending.extend(reversed(node.values.values()))
+
+
+def is_same(left: Node, right: Node) -> bool:
+    """Whether two values are equal. Very large ones are taken to differ."""
+    return left is right or (left.size == right.size < _LARGEST_COMPARED and to_data(left) == to_data(right))
 
 
 def to_value(node: Node | None) -> Value:

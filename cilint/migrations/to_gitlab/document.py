@@ -1,0 +1,107 @@
+"""The YAML text."""
+
+import io
+import re
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+from cilint.migrations.to_gitlab.layout.tags import Commented
+from cilint.migrations.to_gitlab.script.code import Item, comment_lines
+
+LONGEST_FLOW_LIST = 80
+_KEY_ORDER = (
+    *("extends", "stage", "needs", "dependencies", "rules", "when", "allow_failure", "parallel", "tags", "image"),
+    *("services", "resource_group", "environment", "timeout", "retry", "inherit", "variables", "trigger"),
+    *("before_script", "script", "after_script", "artifacts"),
+)
+_FLOW_LISTS = ("tags", "options", "entrypoint", "dependencies", "needs", "when", "exclude")
+# What Psych, GitLab's parser, or another could take for a boolean, null, number, date or symbol.
+_RETYPED = re.compile(r"(?i)(y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(inf|nan)|:.*|[-+.]?\d[\w.,:+ -]*)?\Z")
+_UNPRINTABLE = re.compile(r"[^\n\t -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\U00010000-\U0010ffff]")
+
+
+def _scalar(text: str) -> object:
+    text = str(text)
+    if (
+        _UNPRINTABLE.search(text)
+        or _RETYPED.match(text)
+        or ("\n" in text and (text[0].isspace() or text.endswith("\n\n")))
+    ):
+        return DoubleQuotedScalarString(text)
+    return LiteralScalarString(text) if "\n" in text else text
+
+
+def _command(item: Item) -> object:
+    text = "\n".join(item.lines)
+    needs_quotes = re.search(r"""^[-?:,\[\]{}#&*!|>'"%@`]|: | #|:$|\t""", text)
+    if _UNPRINTABLE.search(text) or not ("\n" in text or (needs_quotes and "'" in text)):
+        return _scalar(text)
+    return LiteralScalarString(text + "\n" * ("\n" in text))
+
+
+def _script(items: tuple[Item, ...], depth: int) -> CommentedSeq:
+    sequence = CommentedSeq()
+    pending: list[str] = []
+    for item in items:
+        pending += comment_lines(item.comment)
+        if item.lines:
+            sequence.append(_command(item))
+            _comment_before(sequence, len(sequence) - 1, pending, depth)
+            pending = []
+    if pending:  # a comment cannot end a list, so it joins the last command
+        last = [item for item in items if item.lines][-1]
+        sequence[-1] = _command(Item((*last.lines, *(f"# {line}".rstrip() for line in pending))))
+    return sequence
+
+
+def _comment_before(node: CommentedMap | CommentedSeq, key: object, lines: list[str], depth: int) -> None:
+    if lines:
+        node.yaml_set_comment_before_after_key(key, before="\n".join(line or " " for line in lines), indent=2 * depth)
+
+
+def _node(value: object, depth: int, flows: bool = False) -> object:
+    if isinstance(value, Commented):
+        return _scalar(value.text)
+    if isinstance(value, tuple):
+        return _script(value, depth)
+    if isinstance(value, str):
+        return _scalar(value)
+    if not isinstance(value, dict | list):
+        return value
+    node = CommentedMap() if isinstance(value, dict) else CommentedSeq([None] * len(value))
+    is_bare = True
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        key = _scalar(key) if isinstance(key, str) else key
+        node[key] = _node(item, depth + 1, flows=key in _FLOW_LISTS or key == "matrix" or (flows and key != "job"))
+        if isinstance(item, Commented) and item.comment:
+            node.yaml_add_eol_comment(" ".join(comment_lines(item.comment)), key, column=0)
+        is_bare = is_bare and (isinstance(item, str) or (isinstance(item, Commented) and not item.comment))
+    if (
+        isinstance(node, CommentedSeq)
+        and flows
+        and is_bare
+        and sum(len(item) + 2 for item in node) <= LONGEST_FLOW_LIST
+    ):
+        node[:] = [DoubleQuotedScalarString(item) if re.search(r"[^\w ./*$-]|^[*-]", item) else item for item in node]
+        node.fa.set_flow_style()
+    return node
+
+
+def in_order(keywords: dict[str, object]) -> dict[str, object]:
+    return {key: keywords[key] for key in _KEY_ORDER if key in keywords and keywords[key] != {}}
+
+
+def write(heading: str, sections: list[tuple[str, object, str]]) -> str:
+    """Each section is a top-level key, its value and the comment above it."""
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 1 << 30
+    texts = ["".join(f"# {line}".rstrip() + "\n" for line in comment_lines(heading))] if heading else []
+    for key, value, comment in sections:
+        stream = io.StringIO()
+        stream.writelines(f"# {line}".rstrip() + "\n" for line in comment_lines(comment))
+        yaml.dump(_node({key: value}, 0), stream)
+        texts.append(stream.getvalue().removesuffix("...\n"))
+    return "\n".join(texts)

@@ -1,0 +1,161 @@
+"""The variable that holds each value on GitLab."""
+
+import re
+
+from cilint.ir import steps as ir
+from cilint.ir.pipeline import Pipeline
+from cilint.ir.references import Kind, Reference
+from cilint.ir.source import Span
+from cilint.ir.text import Text
+from cilint.migrations.ledger import Subject
+from cilint.migrations.tables import gitlab_variable_for, table, variables_to
+from cilint.migrations.to_gitlab.account import Account, UntranslatableError, excerpt
+from cilint.migrations.to_gitlab.survey import RESULT_FLAGS, each, references
+
+MACHINE_VARIABLES = frozenset(("HOME", "PATH", "PWD", "USER", "SHELL", "HOSTNAME", "LANG", "TMPDIR"))
+# Names that the shell or the generated code uses.
+_RESERVED = MACHINE_VARIABLES | {
+    "status",
+    "failed",
+    "attempt",
+    "kept",
+    "waited",
+    "pid",
+    "IFS",
+    "UID",
+    "RANDOM",
+    "SECONDS",
+}
+
+
+def is_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
+
+
+def upper_snake(text: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", text)).strip("_").upper()
+    return name if is_name(name) else f"ID_{name}"
+
+
+def is_parameter_itself(name: str, value: Text) -> bool:
+    return value.key == (Reference(Kind.PARAMETER, name),)
+
+
+class Names:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.parameters = pipeline.parameters
+        self.source_words = {word for source in pipeline.sources for word in re.findall(r"\w+", source.text)}
+        self.scoped: set[str] = set()  # environment variables that a block sets
+        self.assigned: set[str] = set()  # those that `env.X = ...` sets
+        self.secrets: set[str] = set()
+        self.untrimmed: set[str] = set()  # run-time values that something reads as they are
+        self.compared: set[str] = set()  # those whose last line end decides a test
+        self.captured: set[str] = set()
+        for step in each(pipeline.flow):
+            self._note(step)
+        self.environment = self.scoped | self.assigned | self.secrets
+        shared = (*self.parameters, *pipeline.variables, *sorted(self.assigned))
+        self.everywhere = [
+            name for name in dict.fromkeys(("CI", *shared)) if is_name(name) and name not in MACHINE_VARIABLES
+        ]
+        self._given: dict[tuple[str, str], str] = {}
+        self._taken = {*_RESERVED, *self.environment, *self.parameters}
+
+    def _note(self, step: ir.Step) -> None:
+        if isinstance(step, ir.WithEnvironment):
+            self.scoped.update(name for name, value in step.variables.items() if not is_parameter_itself(name, value))
+        elif isinstance(step, ir.Stage):
+            self.scoped.update(step.axes)
+        elif isinstance(step, ir.Assign) and step.environment and not is_parameter_itself(step.name, step.value):
+            self.assigned.add(step.name)
+        elif isinstance(step, ir.WithCredentials):
+            self.secrets.update(name for credential in step.credentials for name in credential.variables.values())
+        for reference in references(step):
+            first = reference.transforms[0].name if reference.transforms else ""
+            if reference.kind is Kind.RUNTIME and first not in ("trim", "toInteger"):
+                self.untrimmed.add(reference.name)
+                if isinstance(step, ir.Branch | ir.Stage):
+                    self.compared.add(reference.name)
+        if isinstance(step, ir.Assign):
+            self.untrimmed.add(step.name)
+        elif isinstance(step, ir.Shell | ir.Action) and step.capture and not step.capture.status:
+            self.captured.add(step.capture.name)
+
+    def is_trimmed_at_once(self, value: str) -> bool:
+        """Whether it is output that nothing reads without trimming it."""
+        return value in self.captured and value not in self.untrimmed
+
+    def fresh(self, purpose: str, key: str, wanted: str) -> str:
+        """A name that nothing else has, and the same one each time for the same purpose and key."""
+        if (purpose, key) not in self._given:
+            name, number = wanted, 1
+            while name in self._taken:
+                number += 1
+                name = f"{wanted}_{number}"
+            self._taken.add(name)
+            self._given[purpose, key] = name
+        return self._given[purpose, key]
+
+    def is_local(self, variable: str) -> bool:
+        """Whether only the job's own shell has it."""
+        return variable in RESULT_FLAGS or variable in self._given.values()
+
+    def runtime(self, name: str) -> str:
+        if name in self.assigned or name in RESULT_FLAGS:
+            return name
+        wanted = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")
+        return self.fresh("value", name, wanted if is_name(wanted) else f"value_{wanted}")
+
+    def is_shadowed(self, reference: Reference) -> bool:
+        """Whether it is a parameter whose variable the pipeline also sets, so that scripts need a copy of it."""
+        return reference.kind is Kind.PARAMETER and reference.name in self.environment
+
+    def variable(self, reference: Reference, account: Account, span: Span) -> str:
+        """The variable that holds the reference's value before any transform."""
+        kind, name, _ = reference
+        if kind is Kind.FACT:
+            return gitlab_variable_for(name)
+        if kind is Kind.RUNTIME:
+            return self.runtime(name)
+        if kind is Kind.UNKNOWN:
+            known = table("steps")["expressions"].get(name)
+            if not known:
+                raise UntranslatableError(f"the value of {excerpt(name)} is not known")
+            account.approximate(Subject.VARIABLE, span, f"`{name}` became `{known}`, the nearest that GitLab has.")
+            return str(known)
+        if not is_name(name):
+            raise UntranslatableError(f"{excerpt(name)} cannot be the name of a variable")
+        if kind is Kind.SECRET or name in self.environment or name in self.parameters:
+            return name
+        if name in variables_to("gitlab"):
+            return self.predefined(name, account, span)
+        if name not in MACHINE_VARIABLES:
+            note = f"If Jenkins or a node gave `{name}` a value, define it as a CI/CD variable."
+            account.setup(Subject.VARIABLE, span, note)
+        return name
+
+    def predefined(self, name: str, account: Account, span: Span) -> str:
+        counterpart, differs = variables_to("gitlab")[name]
+        if counterpart is None:
+            raise UntranslatableError(f"GitLab has nothing like `{name}`: {differs}")
+        if differs:
+            account.approximate(Subject.VARIABLE, span, f"`{name}` became `{counterpart}`; {differs}.")
+        return counterpart
+
+    def is_known_early(self, reference: Reference) -> bool:
+        """Whether GitLab can expand it in a job's keywords."""
+        kind, name, transforms = reference
+        if transforms or name in MACHINE_VARIABLES or not is_name(name.replace("-", "_")):
+            return kind is Kind.UNKNOWN and not transforms and name in table("steps")["expressions"]
+        if name in variables_to("gitlab"):
+            return variables_to("gitlab")[name].name is not None
+        return kind is Kind.FACT or (kind in (Kind.PARAMETER, Kind.VARIABLE) and name not in self.environment)
+
+    def may_be_unset(self, reference: Reference) -> bool:
+        """Whether Groovy could splice in the word `null` for it."""
+        kind, name, _ = reference
+        if name in self.parameters or name in MACHINE_VARIABLES or name in self.scoped:
+            return False
+        if name in variables_to("gitlab"):
+            return name.startswith(("CHANGE_", "TAG_"))
+        return kind in (Kind.VARIABLE, Kind.PARAMETER)

@@ -1,0 +1,1 @@
+"""Writes the steps of one job as its script."""

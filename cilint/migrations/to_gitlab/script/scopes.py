@@ -1,0 +1,162 @@
+"""The commands that enter a block: its variables, credentials, tools and agents."""
+
+from cilint.ir import steps as ir
+from cilint.ir.placement import Value
+from cilint.ir.source import Span
+from cilint.ir.text import Text
+from cilint.jenkins.parameters import literal_of
+from cilint.migrations.ledger import Subject
+from cilint.migrations.tables import table
+from cilint.migrations.to_gitlab.account import UntranslatableError, excerpt
+from cilint.migrations.to_gitlab.names import is_name, upper_snake
+from cilint.migrations.to_gitlab.script import code
+from cilint.migrations.to_gitlab.script.actions import tool_home
+from cilint.migrations.to_gitlab.script.code import Code
+from cilint.migrations.to_gitlab.script.values import Values
+from cilint.migrations.to_gitlab.survey import plugin_arguments, plugin_name, references
+
+# By its role in a binding: what ends the name of a credential's variable, and what that holds.
+_ROLES = {
+    "usernameVariable": ("_USR", "user name"),
+    "passwordVariable": ("_PSW", "password"),
+    "passphraseVariable": ("_PSW", "passphrase"),
+    "keyFileVariable": ("", "private key"),
+    "keystoreVariable": ("", "key store"),
+    "variable": ("", "value"),
+}
+
+
+def export(name: str, value: Text, values: Values) -> Code:
+    if not is_name(name):
+        raise UntranslatableError(f"{excerpt(name)} cannot be the name of a shell variable")
+    return values.assignment(name, value, "export ")
+
+
+def enter_environment(step: ir.WithEnvironment, values: Values) -> Code:
+    """A value that reads a variable comes before the one that changes it, since Jenkins sets them all at once."""
+    read = {reference.name for value in step.variables.values() for reference in references(value)}
+    items: Code = []
+    for name, value in sorted(step.variables.items(), key=lambda item: item[0] in read):
+        written = (
+            export(name, value, values) if value.literal != "" or not is_name(name) else [code.safe(f"unset {name}")]
+        )
+        items += [*values.take_prelude(), *written]
+        values.job.account.exact(Subject.VARIABLE, value.span)
+    return items
+
+
+def secret(identifier: Value, role: str, values: Values, span: Span, is_file: bool = False) -> str:
+    """An expansion for one part of a credential, which fails if nobody has created it."""
+    known = literal_of(identifier)
+    if known is None:
+        raise UntranslatableError("the credential's id is computed")
+    ending, holds = _ROLES.get(role) or (f"_{upper_snake(role.removesuffix('Variable'))}", role)
+    name = upper_snake(known) + ending
+    kind = "file" if is_file or role in ("keyFileVariable", "keystoreVariable") else "masked"
+    note = f"Create the {kind} CI/CD variable `{name}` with the {holds} of the credential `{known}`. Every job can read it."
+    values.job.account.setup(Subject.SECRET, span, note)
+    values.job.read.add(name)
+    return f"${{{name}{'' if role == 'passphraseVariable' else ':?'}}}"
+
+
+def enter_credentials(step: ir.WithCredentials, values: Values) -> Code:
+    return [item for credential in step.credentials for item in _bind(credential, values)]
+
+
+def _bind(credential: ir.Credential, values: Values) -> Code:
+    if not credential.variables or not all(map(is_name, credential.variables.values())):
+        raise UntranslatableError(f"cilint does not know what the binding `{credential.kind}` provides")
+
+    def part(role: str) -> str:
+        return secret(credential.identifier, role, values, credential.span, "file" in credential.kind.lower())
+
+    is_pair = "colon" in credential.kind.lower() or (not credential.kind and len(credential.variables) > 1)
+    items = []
+    for role, name in credential.variables.items():
+        value = (
+            f"{part('usernameVariable')}:{part('passwordVariable')}" if is_pair and role == "variable" else part(role)
+        )
+        items.append(code.line(f'export {name}="{value}"'))
+    return items
+
+
+def log_in(url: Value, identifier: Value, values: Values, span: Span) -> Code:
+    """Logs in to a registry, for this shell alone."""
+    if identifier is None or literal_of(identifier) == "":
+        return []
+    user, password = (secret(identifier, role, values, span) for role in ("usernameVariable", "passwordVariable"))
+    registry = f" {values.word(url)}" if isinstance(url, Text) and url.shown else ""
+    return [
+        code.safe('export DOCKER_CONFIG="$(mktemp -d)"'),
+        code.safe("""trap 'rm -rf "$DOCKER_CONFIG"' EXIT"""),
+        code.line(f'printf %s "{password}" | docker login --username "{user}" --password-stdin{registry}'),
+    ]
+
+
+def enter_wrapper(step: ir.Wrapper, values: Values) -> tuple[Code, bool]:
+    """The commands, and whether they need a shell of their own even at the end of a job."""
+    name, arguments, job = plugin_name(step), plugin_arguments(step), values.job
+    if name == "tools":
+        return [item for kind, tool in arguments.items() for item in _use_tool(kind, tool, values, step.span)], False
+    if name in ("withMaven", "withAnt", "withGradle", "nodejs") and not any(
+        "onfig" in key or "Opts" in key for key in arguments
+    ):
+        kinds = {"maven": "maven", "jdk": "jdk", "installation": "ant", "nodeJSInstallationName": "nodejs"}
+        tools = [(kinds[key], tool) for key, tool in arguments.items() if key in kinds]
+        job.account.approximate(
+            Subject.SETTING, step.span, f"Only the tools of `{name}` are kept; GitLab does not collect its reports."
+        )
+        return [item for kind, tool in tools for item in _use_tool(kind, tool, values, step.span)], False
+    if name == "sshagent":
+        listed = arguments.get("credentials")
+        keys = [
+            secret(each, "keyFileVariable", values, step.span)
+            for each in (listed if isinstance(listed, list) else [listed])
+        ]
+        start = [code.line('eval "$(ssh-agent -s)"'), code.safe("trap 'ssh-agent -k' EXIT")]
+        return [*start, *(code.line(f'ssh-add - <"{key}"') for key in keys)], True
+    if name == "withDockerRegistry":
+        registry = arguments.get("registry")
+        described = registry if isinstance(registry, dict) else arguments
+        items = log_in(described.get("url"), described.get("credentialsId"), values, step.span)
+        return items, bool(items)
+    if name == "configFileProvider":
+        return _managed_files(step, values), False
+    if name in ("Xvnc", "xvnc", "Xvfb", "xvfb"):
+        job.account.setup(
+            Subject.SETTING, step.span, "Run an X server on the runner, and set the variable `DISPLAY` to it."
+        )
+        return [code.line(': "${DISPLAY:?}"')], False
+    if name == "throttle":
+        job.account.setup(
+            Subject.SETTING, step.span, "Limit how many of these jobs run at once with the runner's `limit`."
+        )
+        return [], False
+    if name in table("steps")["server-settings"]:
+        job.account.exact(Subject.SETTING, step.span)
+        return [], False
+    raise UntranslatableError(f"GitLab has nothing like the block `{name}`")
+
+
+def _use_tool(kind: str, name: Value, values: Values, span: Span) -> Code:
+    home = tool_home(name, values, span)
+    variable = table("steps")["tool-homes"].get(kind)
+    return [code.line("export " + (f'{variable}="{home}" ' if variable else "") + f'PATH="{home}/bin:$PATH"')]
+
+
+def _managed_files(step: ir.Wrapper, values: Values) -> Code:
+    listed = step.arguments.get("managedFiles")
+    items = []
+    for described in listed if isinstance(listed, list) else [None]:
+        identifier = literal_of(described.get("fileId")) if isinstance(described, dict) else None
+        if not isinstance(described, dict) or identifier is None or described.get("replaceTokens"):
+            raise UntranslatableError("its files are computed")
+        name = upper_snake(identifier)
+        values.job.account.setup(
+            Subject.SECRET, step.span, f"Create the file CI/CD variable `{name}` with the managed file `{identifier}`."
+        )
+        if is_name(variable := literal_of(described.get("variable")) or ""):
+            items.append(code.line(f'export {variable}="${{{name}:?}}"'))
+        if isinstance(target := described.get("targetLocation"), Text):
+            items.append(code.command(f'cp "${{{name}:?}}" {values.word(target)}'))
+    return items

@@ -1,6 +1,5 @@
 """Code actions: fix, suppress, fix all and migrate."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -102,6 +101,11 @@ def _suppression(rule: str, span: Span, pipeline: Pipeline) -> Edit | None:
     return None
 
 
+def _common_length(left: str, right: str) -> int:
+    shorter = min(len(left), len(right))
+    return next((index for index in range(shorter) if left[index] != right[index]), shorter)
+
+
 def _fix_all(session: Session, positions: Positions, source: Source) -> Iterator[types.CodeAction]:
     def stays_in_file(finding: Finding) -> bool:
         fix = finding.fix
@@ -110,7 +114,7 @@ def _fix_all(session: Session, positions: Positions, source: Source) -> Iterator
     fixed = fix_all(session.check, stays_in_file).after.get(source.path)
     if fixed is not None:
         old, new = source.text, Source(source.path, fixed).text
-        start = len(os.path.commonprefix([old, new]))
-        kept = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+        start = _common_length(old, new)
+        kept = _common_length(old[start:][::-1], new[start:][::-1])
         edit = Edit(source.span(start, len(old) - kept), new[start : len(new) - kept])
         yield types.CodeAction("Apply every safe fix", FIX_ALL, edit=_workspace_edit([edit], positions))

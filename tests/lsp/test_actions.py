@@ -1,19 +1,9 @@
 import pytest
 from lsprotocol import types
 
+from tests.support.pipelines import LATE_GUARD
+
 MASKED = "// größe 🚀\r\nnode {\r\n    sh 'make test | tee log'\r\n}\r\n"
-LATE_GUARD = """\
-pipeline {
-    agent none
-    stages {
-        stage('%s') {
-            when { branch 'main' }
-            agent { label 'gpu' }
-            steps { sh 'make test | tee log' }
-        }
-    }
-}
-"""
 
 
 def starting(actions, word):
@@ -51,7 +41,7 @@ async def test_a_suppression_goes_outside_the_script(editor, name, text, script)
 
 async def test_fix_all_applies_only_safe_fixes(editor):
     session = await editor({})
-    await session.open("Jenkinsfile", LATE_GUARD % "Test")
+    await session.open("Jenkinsfile", LATE_GUARD)
     (action,) = (await session.actions("Jenkinsfile", "¦pipeline", ["source.fixAll"])).values()
     await session.apply("Jenkinsfile", action)
     assert "beforeAgent true" in session.texts["Jenkinsfile"]
@@ -66,10 +56,10 @@ async def migrate(session, name):
 
 
 async def test_migration_reads_the_buffer_and_never_overwrites(editor):
-    session = await editor({"Jenkinsfile": LATE_GUARD % "Saved"})
-    await session.open("Jenkinsfile", LATE_GUARD % "First")
+    session = await editor({"Jenkinsfile": LATE_GUARD.replace("Test", "Saved")})
+    await session.open("Jenkinsfile", LATE_GUARD.replace("Test", "First"))
     assert await migrate(session, "Jenkinsfile") == session.uri(".gitlab-ci.yml")
-    await session.type("Jenkinsfile", LATE_GUARD % "Second")
+    await session.type("Jenkinsfile", LATE_GUARD.replace("Test", "Second"))
     assert await migrate(session, "Jenkinsfile") == session.uri("migrated-1.gitlab-ci.yml")
     assert "First:" in (session.root / ".gitlab-ci.yml").read_text()
     assert "Second:" in (session.root / "migrated-1.gitlab-ci.yml").read_text()

@@ -1,3 +1,4 @@
+import asyncio
 from pathlib import Path
 from urllib.parse import urlparse
 
@@ -5,8 +6,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-MASKED = "node {\n    sh 'make test | tee log'\n}\n"
-CLEAN = "node {\n    sh 'make test'\n}\n"
+from tests.support.pipelines import CLEAN, MASKED
+
 INCLUDING = {
     ".gitlab-ci.yml": "include: ci/base.yml\ntest:\n  extends: .gpu\n  script: make test\n",
     "ci/base.yml": ".gpu:\n  tags: [cuda]\n",
@@ -134,11 +135,8 @@ async def test_positions_use_the_negotiated_encoding(editor, encoding, codec, wi
 async def test_a_bad_request_is_answered_and_the_server_goes_on(editor, method, params):
     session = await editor({})
     protocol = session.client.protocol
-    answer = protocol.send_request_async("cilint/placeholder", msg_id="placeholder")
-    with pytest.raises(JsonRpcException):
-        await answer
     # The client's own types would refuse to build these, so they go out as they are.
-    protocol._request_futures["bad"] = answer = answer.get_loop().create_future()
+    protocol._request_futures["bad"] = answer = asyncio.get_running_loop().create_future()
     protocol._send_data({"jsonrpc": "2.0", "id": "bad", "method": method, "params": params})
     with pytest.raises(JsonRpcException):
         await answer

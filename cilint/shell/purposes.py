@@ -246,3 +246,16 @@ def _of_targets(name: str, arguments: list[str]) -> Purpose:
     if name in _TARGET_RUNNERS and "check" in targets:
         return Purpose.TEST
     return min(said, key=list(Purpose).index)
+
+
+def label(words: Sequence[str]) -> str:
+    """A command for a message: its program and what it is told to do. Other arguments could be secrets."""
+    program, *arguments = words[launched(words).position :]
+    shown = [program]
+    for word in arguments[:2]:
+        known = word in ("-m", "-c", "--build", "run") or word.endswith(_SCRIPT_ENDINGS) or shown[-1] == "-m"
+        if not re.fullmatch(r"[\w./:-]{1,40}", word) or not (known or (word[0] != "-" and purpose_of_name(word))):
+            break
+        shown.append(word)
+    text = " ".join(shown).replace("${_unknown_}", "...")
+    return f"`{text}`" if len(text) < 80 and "`" not in text and text != "..." else "the command"

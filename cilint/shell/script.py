@@ -68,6 +68,10 @@ class Script:
         return self._scanner.unclosed_documents
 
     @cached_property
+    def statements(self) -> list[nodes.Statement]:
+        return list(nodes.statements(self.body))
+
+    @cached_property
     def all_commands(self) -> list[nodes.Command]:
         return nodes.commands(self.body)
 
@@ -129,7 +133,7 @@ class Script:
 
     @cached_property
     def has_pipe(self) -> bool:
-        return any(pipe.bars for statement in nodes.statements(self.body) for pipe in statement.pipes)
+        return any(pipe.bars for statement in self.statements for pipe in statement.pipes)
 
     @property
     def ends_unchecked(self) -> bool:

@@ -1,0 +1,1 @@
+"""The scripts that a pipeline runs, and the failures that they lose."""

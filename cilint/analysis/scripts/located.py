@@ -1,0 +1,61 @@
+"""A script together with where it was written and how it is started."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cached_property
+
+from cilint.analysis.sites import Site
+from cilint.ir.problems import Related
+from cilint.ir.source import Span
+from cilint.ir.steps import Dialect, Shell
+from cilint.records import record
+from cilint.shell.fates import Ran
+from cilint.shell.script import Script, parse
+from cilint.shell.status import Start, follow
+
+
+class Origin(Enum):
+    STEP = auto()
+    INLINE = auto()  # handed to a child process as text
+    FILE = auto()
+
+
+@record
+class Located:
+    text: str
+    span_of: Callable[[int, int], Span]  # where the characters between two offsets were written
+    step: Shell
+    site: Site
+    dialect: Dialect  # OTHER is Python, the only other language that is read
+    start: Start
+    directory: str | None  # from the project's root, with a leading `/`
+    origin: Origin = Origin.STEP
+    parent: "Located | None" = None
+    starter: Span | None = None  # the words in the parent that start it
+    expression: Span | None = None  # a step's argument
+    sourced: tuple[tuple[str, Script], ...] = ()
+
+    @property
+    def is_posix(self) -> bool:
+        return self.dialect in (Dialect.SH, Dialect.BASH)
+
+    @property
+    def script(self) -> Script:
+        return parse(self.text)
+
+    @cached_property
+    def ran(self) -> list[Ran]:
+        return follow(self.script, self.start, self.sourced)
+
+    @property
+    def shebang(self) -> Span | None:
+        is_read = self.origin is not Origin.INLINE and self.text.startswith("#!")
+        return self.span_of(0, len(self.text.partition("\n")[0].rstrip())) if is_read else None
+
+    @property
+    def callers(self) -> tuple[Related, ...]:
+        """The places that lead from the pipeline to a script in another file, innermost first."""
+        outer = self.parent.callers if self.parent else ()
+        if self.origin is Origin.FILE and self.starter:
+            return (Related(self.starter, "The script is run here."), *outer)
+        return outer

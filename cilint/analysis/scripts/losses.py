@@ -1,0 +1,108 @@
+"""The failures of real work that sh and bash scripts lose, grouped by the piece of script that loses them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cilint.analysis.scripts.inventory import Inventory
+from cilint.analysis.scripts.located import Located
+from cilint.analysis.work import gives_verdict, may_do_anything
+from cilint.ir import steps as ir
+from cilint.ir.pipeline import Platform
+from cilint.ir.problems import Related
+from cilint.ir.source import Span
+from cilint.shell.children import child_of
+from cilint.shell.fates import Cause, Ran
+from cilint.shell.handling import handling_of
+from cilint.shell.nodes import Simple
+from cilint.shell.purposes import Purpose, label, purpose
+from cilint.shell.script import parse
+
+_MAY_LOSE = re.compile(r"[|&`!]|\$\(|set +\+|\btrap\b|\belse\b")
+_MOST_NOTES = 3
+
+
+class Loss(NamedTuple):
+    where: Located
+    ran: Ran
+    purpose: Purpose
+
+    @property
+    def span(self) -> Span:
+        """The piece that loses the failure."""
+        return self.where.span_of(self.ran.fate.start, self.ran.fate.end)
+
+    @property
+    def command_span(self) -> Span:
+        words = self.ran.command.words
+        return self.where.span_of(words[0].start, words[-1].end)
+
+    @property
+    def label(self) -> str:
+        return label(self.ran.words)
+
+    @property
+    def is_inspected_later(self) -> bool:
+        """Whether the script goes on to decide its result from files or output."""
+        return handling_of(self.where.script).last_inspection > self.ran.command.start
+
+
+def counts(where: Located) -> bool:
+    """Whether anything would notice if the script failed."""
+    capture = where.step.capture
+    return not where.step.status_ignored and not (capture and capture.status and not capture.read)
+
+
+def lost(inventory: Inventory, *causes: Cause) -> Iterator[Loss]:
+    """Every command whose failure is lost in one of these ways, be it real work or not."""
+    for where in inventory.all:
+        if where.is_posix and counts(where) and (not where.start.errexit or _MAY_LOSE.search(where.text)):
+            for ran in where.ran:
+                if ran.fate.cause in causes and ran.words:
+                    yield Loss(where, ran, purpose_of(ran.command, ran.words))
+
+
+def purpose_of(command: Simple, words: Sequence[str]) -> Purpose:
+    """As `purpose`, but `bash -c 'make test'` is a test."""
+    found = purpose(words)
+    child = child_of(command) if found in (Purpose.OTHER, Purpose.FETCH) else None
+    if child and child.text and child.interpreter != "python":
+        return min(parse(child.text.value).purposes, key=list(Purpose).index, default=found)
+    return found
+
+
+def by_piece(losses: Iterator[Loss]) -> list[list[Loss]]:
+    """Those that one piece loses together, the weightiest first."""
+    groups: dict[tuple[Located, int, int], dict[Simple, Loss]] = {}
+    for loss in losses:
+        groups.setdefault((loss.where, *loss.ran.fate[1:]), {}).setdefault(loss.ran.command, loss)
+    return [sorted(group.values(), key=lambda loss: list(Purpose).index(loss.purpose)) for group in groups.values()]
+
+
+def notes(losses: list[Loss]) -> tuple[Related, ...]:
+    shown = sorted(losses[:_MOST_NOTES], key=lambda loss: loss.ran.command.start)
+    return (*(Related(loss.command_span, "This failure is lost.") for loss in shown), *losses[0].where.callers)
+
+
+def is_judged_by_results(inventory: Inventory, loss: Loss) -> bool:
+    """Whether a later step or command may read what the command wrote, and fail by that."""
+    if loss.is_inspected_later:
+        return True
+    if loss.purpose in (Purpose.BUILD, Purpose.INSTALL, Purpose.DEPLOY) and not _runs_tests_too(loss):
+        return False
+    site = loss.where.site
+    for later in inventory.sites.all[site.order + 1 : _end_of_scope(inventory, loss)]:
+        step = later.step
+        if isinstance(step, ir.Report | ir.Fail | ir.SetResult) or gives_verdict(step) or may_do_anything(step):
+            return True
+    return False
+
+
+def _runs_tests_too(loss: Loss) -> bool:
+    return bool(re.search(r"mvn|gradle|xcodebuild", loss.ran.words[0]))
+
+
+def _end_of_scope(inventory: Inventory, loss: Loss) -> int:
+    """Where the GitLab job ends, or else the pipeline."""
+    outermost = list(loss.where.site.outward())[-1]
+    return outermost.end if inventory.platform is Platform.GITLAB else len(inventory.sites.all)

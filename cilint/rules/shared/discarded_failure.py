@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from cilint.analysis.scripts.inventory import Inventory, inventory_of
+from cilint.analysis.scripts.losses import Loss, by_piece, is_judged_by_results, lost, notes
+from cilint.ir.pipeline import Pipeline
+from cilint.ir.problems import Problem, Severity
+from cilint.rules.rule import Context, Family, rule
+from cilint.shell.fates import Cause
+from cilint.shell.handling import writes_file
+from cilint.shell.purposes import Purpose, plain_name
+
+_ADVICE = "Let it fail, or keep its status and exit with that at the end."
+_MESSAGES = {
+    Cause.HANDLER: "This turns a failure of {} into success, and nothing later checks the result.",
+    Cause.SET_PLUS_E: "After `set +e` the script carries on when {} fails, and nothing reads its status.",
+    Cause.TRAP: "This trap ends the script with status 0 even when {} fails.",
+}
+_REWRITES = frozenset(("--fix", "-i", "--write", "-w", "--auto-correct", "--exit-zero"))
+
+
+def _is_tried_again(loss: Loss) -> bool:
+    """Whether the same program runs later with its status in force, as after a warm-up or a first pass."""
+    return any(
+        ran.command.start > loss.ran.command.start
+        and not ran.fate.is_lost
+        and [plain_name(word) for word in ran.words[:2]] == [plain_name(word) for word in loss.ran.words[:2]]
+        for ran in loss.where.ran
+    )
+
+
+def _matters(inventory: Inventory, loss: Loss) -> bool:
+    if not loss.purpose.is_work or loss.purpose in (Purpose.SCRIPT, Purpose.INSTALL) or loss.ran.captured:
+        return False
+    capture = loss.where.step.capture
+    if (capture and not capture.status) or loss.where.site.clauses:
+        return False
+    makes_a_report = loss.purpose is Purpose.LINT and (
+        writes_file(loss.ran.command) or not _REWRITES.isdisjoint(loss.ran.words)
+    )
+    return not (makes_a_report or _is_tried_again(loss) or is_judged_by_results(inventory, loss))
+
+
+@rule("discarded-failure", Family.MASKED_EXIT)
+def check(context: Context[Pipeline]) -> Iterator[Problem]:
+    inventory = context.analysis(inventory_of)
+    for losses in by_piece(loss for loss in lost(inventory, *_MESSAGES) if _matters(inventory, loss)):
+        loss = losses[0]
+        cause = loss.ran.fate.cause
+        # Someone who writes `|| true` after an upload has mostly decided that the job may pass without it.
+        optional = cause is Cause.HANDLER and loss.purpose is Purpose.DEPLOY
+        yield Problem(
+            f"{_MESSAGES[cause].format(loss.label)} {_ADVICE}",
+            loss.span,
+            loss.where.callers if cause is Cause.HANDLER else notes(losses),
+            severity=Severity.INFO if optional else None,
+        )

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from cilint.analysis.scripts.edits import turn_on_pipefail
+from cilint.analysis.scripts.inventory import inventory_of
+from cilint.analysis.scripts.located import Located, Origin
+from cilint.analysis.scripts.losses import Loss, by_piece, lost
+from cilint.ir.pipeline import Pipeline
+from cilint.ir.problems import Problem, Related
+from cilint.rules.rule import Context, Family, rule
+from cilint.shell.fates import Cause
+from cilint.shell.nodes import Simple
+from cilint.shell.purposes import Purpose, label, purpose
+
+_PASS_ON = ("tee", "cat", "ts")
+_JUDGES = ("grep", "egrep", "fgrep", "diff", "cmp", "FileCheck", "jq", "xargs", "sh", "bash", "read")
+
+
+def _readers(loss: Loss) -> list[list[str]]:
+    """The commands that the output goes through, without `sudo`."""
+    after = (command for command in loss.ran.pipe.commands if command.start > loss.ran.fate.start)
+    found = (command.values if isinstance(command, Simple) else ["read"] for command in after)
+    return [words[words[:1] == ["sudo"] :] or [""] for words in found]
+
+
+def _matters(loss: Loss) -> bool:
+    readers = _readers(loss)
+    is_value = loss.ran.captured or bool(loss.where.step.capture and not loss.where.step.capture.status)
+    if all(words[0] in _PASS_ON for words in readers):
+        logged = readers[0][0] == "tee" and any("log" in word.lower() for word in readers[0])
+        return loss.purpose.is_work or (loss.purpose is Purpose.OTHER and logged and not is_value)
+    if is_value or not loss.purpose.is_work or loss.is_inspected_later:
+        return False
+    # What reads the output may be the real check, as in `./app --selftest | grep PASSED`.
+    for words in readers:
+        filters = words[0].endswith("grep") and any(word.startswith("-") and "v" in word for word in words)
+        if (words[0] in _JUDGES and not filters) or any("exit" in word or "PIPESTATUS" in word for word in words):
+            return False
+    return loss.purpose is not Purpose.SCRIPT or all(purpose(words) is Purpose.PROBE for words in readers)
+
+
+def _why(where: Located) -> tuple[str, tuple[Related, ...]]:
+    for command in reversed(where.script.commands):
+        if command.name == "set" and "pipefail" in command.arguments and "+" in "".join(command.arguments):
+            return "pipefail has been turned off", (
+                Related(where.span_of(command.start, command.end), "Turned off here."),
+            )
+    if where.origin is not Origin.STEP:
+        return "a child shell does not inherit pipefail", ()
+    return "the script does not set pipefail" if where.shebang else "Jenkins' `sh` has no pipefail", ()
+
+
+@rule("pipe-hides-failure", Family.MASKED_EXIT)
+def check(context: Context[Pipeline]) -> Iterator[Problem]:
+    first_pipe: dict[Located, int] = {}
+    for loss, *_ in by_piece(filter(_matters, lost(context.analysis(inventory_of), Cause.PIPE))):
+        where, last = loss.where, loss.ran.pipe.commands[-1]
+        reader = label(last.values) if isinstance(last, Simple) and last.words else "the last command"
+        reason, related = _why(where)
+        advice = "Run it under bash with `set -o pipefail`."
+        if "PIPESTATUS" in where.text[loss.ran.pipe.end :]:
+            advice = "Read `PIPESTATUS` in the very next command, since every command resets it, or set pipefail."
+        yield Problem(
+            f"A failure of {loss.label} is hidden: the pipe takes the status of {reader}, and {reason}. {advice}",
+            loss.span,
+            (*related, *where.callers),
+            turn_on_pipefail(where, first_pipe.setdefault(where, loss.ran.pipe.start)),
+        )

@@ -1,0 +1,1 @@
+"""The Python that scripts call. Only these modules import libcst."""

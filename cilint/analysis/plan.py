@@ -12,7 +12,7 @@ from cilint.analysis.reasons import Reason, why_absent
 from cilint.analysis.view import View, child_of, show
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, HasLabel, all_of, any_of, atoms
-from cilint.ir.describe import describe
+from cilint.ir.describe import describe_briefly
 from cilint.ir.gpus import is_gpu_label, needs_gpu
 from cilint.ir.labels import show_label
 from cilint.ir.pipeline import Job, Pipeline, Start, When
@@ -164,17 +164,21 @@ class _Planner:
         if presence is FALSE:
             self.held_by(job, [])
             return Runs.NO, why_absent(self.view, self.solver, job)
-        starts = [(self.solver.simplify(self.view.condition(start.condition), given), start) for start in job.starts]
-        starts = [(when, start) for when, start in starts if when is not FALSE]
+        starts = [(self.view.condition(start.condition), start) for start in job.starts]
+        starts = [(when, start) for when, start in starts if self.solver.possible(all_of(given, when))]
         if stop and all(start.when is When.ON_SUCCESS for _, start in starts):
             return Runs.NO, stop
         doubts = []
         if _ALL_WELL.reduce(presence) is not TRUE:
-            doubts.append(Reason(f"if {describe(presence)}", next((a.span for a in atoms(presence) if a.span), None)))
+            open_tests = set(atoms(presence))
+            spans = (atom.span for atom in atoms(self.view.presence(job)) if atom in open_tests and atom.span)
+            doubts.append(Reason(describe_briefly(presence), next(spans, None)))
         for wait in dict.fromkeys(filter(None, (_wait(start, bool(stop)) for _, start in starts))):
             waiting = [(when, start) for when, start in starts if _wait(start, bool(stop)) == wait]
             when = self.solver.simplify(any_of(*(when for when, _ in waiting)), given)
-            doubts.append(Reason(wait + ("" if when is TRUE else f" (when {describe(when)})"), waiting[0][1].span))
+            doubts.append(
+                Reason(wait + ("" if when is TRUE else f" (that is {describe_briefly(when)})"), waiting[0][1].span)
+            )
         if held := self.held_by(job, starts):
             doubts.append(held)
         doubts += [

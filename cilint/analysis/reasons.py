@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.view import View, tidy_code
 from cilint.ir.conditions import FALSE, TRUE, All, Condition, Constant, all_of, any_of, atoms
-from cilint.ir.describe import describe
+from cilint.ir.describe import describe, describe_briefly
 from cilint.ir.pipeline import Job, Pipeline, When
 from cilint.ir.solver import Solver
 from cilint.ir.source import Span
@@ -23,11 +23,13 @@ def why_absent(view: View, solver: Solver, job: Job) -> Reason:
     """The first guard that stops the job in the view's circumstances."""
     given, trigger = view.circumstances.given, view.pipeline.trigger
     if trigger and not solver.possible(given := all_of(given, view.condition(trigger.condition))):
-        return Reason(f"there is no pipeline unless {describe(solver.simplify(trigger.condition))}", trigger.span)
+        return Reason("there is no pipeline for this run", trigger.span)
     for rule in job.rules:
         if solver.implies(given, view.condition(rule.test)) and not rule.admits:
             test = solver.simplify(rule.test)
-            return Reason("no earlier rule matches" if test is TRUE else f"never when {describe(test)}", rule.span)
+            return Reason(
+                "no earlier rule matches" if test is TRUE else f"a rule says never {describe_briefly(test)}", rule.span
+            )
     for guard in job.guards:
         for part in guard.condition.operands if isinstance(guard.condition, All) else (guard.condition,):
             if not solver.possible(given := all_of(given, view.condition(part))):
@@ -36,7 +38,8 @@ def why_absent(view: View, solver: Solver, job: Job) -> Reason:
                     return Reason(f"`{_quote(guard.span)}` does not hold for it", guard.span)
                 spans = [atom.span for atom in atoms(part) if atom.span]
                 span = spans[0] if spans and guard.span.contains(spans[0]) else guard.span
-                return Reason(f"only if {describe(View(view.pipeline, None, Circumstances()).condition(part))}", span)
+                words = describe_briefly(View(view.pipeline, None, Circumstances()).condition(part))
+                return Reason(f"only {words}" if words.startswith("if") else f"its guard does not hold, {words}", span)
     return Reason("its guards cannot all hold", job.span)
 
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite
-from cilint.ir.describe import describe
+from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite, rewriter
+from cilint.ir.describe import describe_briefly
 from cilint.ir.labels import parse_label
 from cilint.ir.pipeline import Job, Parameter, Pipeline
 from cilint.ir.placement import Placement
@@ -17,6 +18,8 @@ from cilint.ir.scenario import Test, base_of, lookup, subjects_of, with_subject
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 from cilint.project.project import Project
 
+LONGEST_ARM = 2000  # choices can share their arms, and then there are far more ways through than pieces
+_arms: WeakKeyDictionary[Text, str] = WeakKeyDictionary()
 _STRING_OR_SPACE = r"""(?s)('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\s+"""
 
 
@@ -34,12 +37,19 @@ def _show_piece(piece: Piece) -> str:
     if isinstance(piece, Literal):
         return piece.text
     if isinstance(piece, Choice):
-        return f"${{if {describe(piece.condition)} then '{show(piece.then)}' else '{show(piece.otherwise)}'}}"
+        return f"${{{describe_briefly(piece.condition)} then '{_arm(piece.then)}' else '{_arm(piece.otherwise)}'}}"
     kind, name, transforms = piece.reference
     if kind is Kind.UNKNOWN and name.startswith("${") and name.endswith("}"):
         name = name[2:-1]
     calls = "".join(f".{step}({', '.join(map(repr, arguments))})" for step, arguments in transforms)
     return "${" + name + calls + "}"
+
+
+def _arm(text: Text) -> str:
+    if text not in _arms:
+        shown = show(text)
+        _arms[text] = shown if len(shown) <= LONGEST_ARM else shown[:LONGEST_ARM] + "..."
+    return _arms[text]
 
 
 def child_of(pipeline: Pipeline, job: Job) -> Pipeline | None:
@@ -54,15 +64,9 @@ class View:
         self.project = project
         self.circumstances = circumstances
         self.references: set[Reference] = set()  # every one met so far, settled or not
-        self._conditions: dict[int, tuple[Condition, Condition]] = {}
+        self.condition = rewriter(self._atom)
         self._texts: dict[Text, Text] = {}
         self._open: set[Text] = set()
-
-    def condition(self, condition: Condition) -> Condition:
-        # By identity, since equal conditions may have been written in different places.
-        if id(condition) not in self._conditions:
-            self._conditions[id(condition)] = condition, rewrite(condition, self._atom)
-        return self._conditions[id(condition)][1]
 
     def text(self, text: Text) -> Text:
         if text not in self._texts:

@@ -25,7 +25,12 @@ class Condition:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Condition) and self._hash == other._hash and self._shape == other._shape
+        if not isinstance(other, Condition) or self._hash != other._hash:
+            return False
+        if self._shape is other._shape or self._shape == other._shape:
+            other._shape = self._shape  # so that these two are never compared part by part again
+            return True
+        return False
 
     def __repr__(self) -> str:
         return f"{self._shape[0]}({', '.join(map(repr, self._shape[1:]))})"
@@ -199,7 +204,12 @@ def parts(condition: Condition) -> Iterator[Condition]:
 
 def rewrite(condition: Condition, replace: Callable[[Atom], Condition]) -> Condition:
     """The condition with each atom replaced."""
-    done: dict[int, Condition] = {}
+    return rewriter(replace)(condition)
+
+
+def rewriter(replace: Callable[[Atom], Condition]) -> Callable[[Condition], Condition]:
+    """A `rewrite` for many conditions, which does each part that they share once."""
+    done: dict[int, tuple[Condition, Condition]] = {}  # by identity, and holding the part so that it stays its own
 
     def visit(part: Condition) -> Condition:
         if id(part) not in done:
@@ -210,7 +220,7 @@ def rewrite(condition: Condition, replace: Callable[[Atom], Condition]) -> Condi
                 result = negate(visit(part.operand))
             elif isinstance(part, Junction):
                 result = (all_of if isinstance(part, All) else any_of)(*map(visit, part.operands))
-            done[id(part)] = result
-        return done[id(part)]
+            done[id(part)] = part, result
+        return done[id(part)][1]
 
-    return visit(condition)
+    return visit

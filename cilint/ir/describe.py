@@ -2,7 +2,7 @@
 
 import json
 import re
-from itertools import groupby
+from itertools import groupby, islice
 
 from cilint.ir.conditions import (
     All,
@@ -19,6 +19,7 @@ from cilint.ir.conditions import (
     Not,
     Opaque,
     Same,
+    atoms,
 )
 from cilint.ir.references import (
     BRANCH,
@@ -33,10 +34,13 @@ from cilint.ir.references import (
     Kind,
     Reference,
 )
-from cilint.ir.scenario import Scenario, base_of
+from cilint.ir.scenario import Scenario, base_of, subjects_of
 
 LONGEST_DESCRIPTION = 2000
 _LONGEST_CODE = 80
+_LONGEST_BRIEF = 160
+_MOST_ATOMS = 30
+_MOST_NAMES = 5
 _EVENT_NAMES = {
     "push": "a push",
     MERGE_REQUEST: "a merge request",
@@ -113,8 +117,30 @@ def describe_atom(atom: Atom, holds: bool = True) -> str:
 
 def describe(condition: Condition) -> str:
     """Such as `weekly is true and (the event is schedule or the branch is "main")`. Simplify it first."""
-    text = _describe(condition, True, None, [LONGEST_DESCRIPTION])
+    text = _describe(condition, True, None, [LONGEST_DESCRIPTION // 10])
     return text if len(text) <= LONGEST_DESCRIPTION else text[:LONGEST_DESCRIPTION] + "..."
+
+
+def describe_briefly(condition: Condition) -> str:
+    """`if` and the condition, or else, for one too long to take in, `depending on` and what it reads."""
+    if (
+        len(list(islice(atoms(condition), _MOST_ATOMS + 1))) <= _MOST_ATOMS
+        and len(words := describe(condition)) <= _LONGEST_BRIEF
+    ):
+        return f"if {words}"
+    names = list(dict.fromkeys(name for atom in atoms(condition) for name in _read_by(atom)))
+    names[_MOST_NAMES:] = [f"{len(names) - _MOST_NAMES} more"] if len(names) > _MOST_NAMES + 1 else names[_MOST_NAMES:]
+    return "depending on " + " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _read_by(atom: Atom) -> list[str]:
+    if isinstance(atom, Changed | Exists):
+        return ["the changed files" if isinstance(atom, Changed) else "which files exist"]
+    return (
+        [quote_code(atom.code)]
+        if isinstance(atom, Opaque)
+        else [describe_reference(base_of(each)) for each in subjects_of(atom)]
+    )
 
 
 def _describe(condition: Condition, holds: bool, outer: str | None, atoms_left: list[int]) -> str:
@@ -149,11 +175,11 @@ def _list_key(part: Condition, holds: bool, word: str) -> object:
 
 
 def _describe_list(parts: list[Condition], holds: bool, word: str) -> str:
-    atoms = [part.operand if isinstance(part, Not) else part for part in parts]
+    tests = [part.operand if isinstance(part, Not) else part for part in parts]
     names = [
-        atom.glob if isinstance(atom, Changed) else _value(atom) for atom in atoms if isinstance(atom, Changed | Equals)
+        atom.glob if isinstance(atom, Changed) else _value(atom) for atom in tests if isinstance(atom, Changed | Equals)
     ]
-    head, first = ", ".join(names[:-1]), atoms[0]
+    head, first = ", ".join(names[:-1]), tests[0]
     listed = f"{head} or {names[-1]}" if word == " or " else f"neither {head} nor {names[-1]}"
     if isinstance(first, Equals):
         return f"{describe_reference(first.subject)} is {listed}"

@@ -109,6 +109,10 @@ class Text:
 
     def alternatives(self) -> list[tuple[Condition, Text]]:
         """The texts without choices that this can be. Past MOST_ALTERNATIVES a choice becomes an unknown."""
+        return list(self._alternatives)
+
+    @cached_property
+    def _alternatives(self) -> list[tuple[Condition, Text]]:
         if not any(isinstance(piece, Choice) for piece in self.pieces):
             return [(TRUE, self)]
         found: list[tuple[Condition, tuple[Piece, ...]]] = [(TRUE, ())]

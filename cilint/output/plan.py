@@ -14,7 +14,7 @@ from cilint.analysis.plan import Plan, PlannedJob, Runs
 from cilint.analysis.reasons import Reason
 from cilint.analysis.view import show
 from cilint.ir.conditions import TRUE, Condition
-from cilint.ir.describe import describe, describe_scenario
+from cilint.ir.describe import describe, describe_briefly, describe_scenario
 from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, TAG, Kind
 from cilint.ir.scenario import Scenario
 from cilint.ir.source import Span
@@ -67,7 +67,7 @@ def step_rows(line: Line) -> list[str]:
 
 
 def _if(condition: Condition) -> str:
-    return "" if condition is TRUE else style(f"  if {clean(describe(condition))}", fg="yellow")
+    return "" if condition is TRUE else style(f"  {clean(describe_briefly(condition))}", fg="yellow")
 
 
 def _steps(planned: PlannedJob, with_places: bool) -> Iterator[str]:

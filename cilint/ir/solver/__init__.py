@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
-from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, all_of, atoms, negate
+from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, Constant, Not, all_of, atoms, negate
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver.axioms import Axioms
@@ -24,7 +24,9 @@ class Solver:
     def __init__(self, world: World | None = None) -> None:
         self.world = world or World()
         self.gave_up = 0  # how many questions were past MOST_STEPS, and so were answered "possible"
+        self._left_long = 0  # how many conditions were too much work to simplify
         self._possible: dict[Condition, bool] = {}
+        self._simplified: dict[tuple[Condition, Condition], Condition] = {}
 
     @classmethod
     def for_pipeline(cls, *pipelines: Pipeline) -> "Solver":
@@ -62,16 +64,28 @@ class Solver:
         """A short condition, made of this one's atoms, that agrees with it wherever `given` holds."""
         if isinstance(condition, Constant):
             return condition
+        if (condition, given) not in self._simplified:
+            self._simplified[condition, given] = self._simplify(condition, given)
+        return self._simplified[condition, given]
+
+    def _simplify(self, condition: Condition, given: Condition) -> Condition:
+        if not self.possible(all_of(given, condition)):
+            return FALSE
+        if self.implies(given, condition):
+            return TRUE
+        if isinstance(condition.operand if isinstance(condition, Not) else condition, Atom):
+            return condition
         from cilint.ir.solver.simplification import shorten
 
-        def search() -> Condition:
-            encoding, diagram = self._encoding, self._encoding.diagram
-            parts = [encoding.encode(atom) for part in (condition, given) for atom in atoms(part)]
-            known = self._axioms.about({variable for part in set(parts) for variable in diagram.support(part)})
-            context = diagram.both(known, encoding.encode(given))
-            return FALSE if context == NEVER else shorten(condition, encoding, context)
-
-        return self._attempt(search, condition)
+        encoding, diagram = self._encoding, self._encoding.diagram
+        diagram.steps_left = MOST_STEPS // (10 if self._left_long < MOST_FAILURES else 100)
+        try:
+            parts = {encoding.encode(atom) for part in (condition, given) for atom in atoms(part)}
+            known = self._axioms.about({variable for part in parts for variable in diagram.support(part)})
+            return shorten(condition, encoding, diagram.both(known, encoding.encode(given)))
+        except (TooHardError, RecursionError):
+            self._left_long += 1
+            return condition
 
     @cached_property
     def _encoding(self) -> Encoding:

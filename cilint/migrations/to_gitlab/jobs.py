@@ -19,10 +19,12 @@ from cilint.migrations.to_gitlab.layout.transfers import WORKSPACE
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, is_name, is_parameter_itself
 from cilint.migrations.to_gitlab.placing import Keywords, Placer
+from cilint.migrations.to_gitlab.powershell.writer import PowerShellWriter, needs_powershell
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.blocks import duration
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.failures import reads_result
+from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.job import WARNING_STATUS, Job, Scope, Slot
 from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.script.writer import Writer
@@ -99,7 +101,12 @@ class JobWriter:
         steps = _hoist_retry(steps, keywords, job)
         steps = _hoist_timeout(steps, keywords, job)
         steps = _hoist_lock(steps, keywords, values)
-        script = self._script(unit, steps, job)
+        if needs_powershell(steps):
+            script = self._windows_script(unit, steps, job)
+            keywords["before_script"] = tuple(definitions(job.functions, language="powershell")) or []
+            job.functions.clear()
+        else:
+            script = self._script(unit, steps, job)
         variables = job.predefined_variables() | job.variables | job.used_slots
         if not unit.checks_out:
             variables["GIT_STRATEGY"] = "none"
@@ -109,6 +116,10 @@ class JobWriter:
         if unit.when is not When.ON_SUCCESS:
             keywords["when"] = unit.when.value
         return keywords | _artifacts(unit, job)
+
+    def _windows_script(self, unit: Unit, steps: Steps, job: Job) -> Code:
+        scope = Scope(overridden=frozenset(job.variables), given=TRUE if unit.condition is FALSE else unit.condition)
+        return PowerShellWriter(job).script(_without_own_heading(steps), scope, sorted(self.flags[unit]))
 
     def _script(self, unit: Unit, steps: Steps, job: Job) -> Code:
         opening: Code = []

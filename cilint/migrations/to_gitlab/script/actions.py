@@ -130,6 +130,18 @@ def _entries(value: Value) -> Iterator[tuple[str, Value]]:
 
 
 def _publish(step: ir.Action, values: Values, scope: Scope) -> Code:
+    arguments = plugin_arguments(step)
+    items = [published_paths(step, values, scope)]
+    if (
+        isinstance(folder := arguments.get("reportDir"), Text)
+        and folder.shown
+        and arguments.get("allowMissing") is not True
+    ):
+        items.append(code.command(f"test -d {values.word(folder)}"))
+    return items
+
+
+def published_paths(step: ir.Action, values: Values, scope: Scope) -> code.Item:
     """A report that Jenkins draws becomes files to download."""
     name, arguments, job = plugin_name(step), plugin_arguments(step), values.job
     entries = list(_entries(arguments))
@@ -147,16 +159,13 @@ def _publish(step: ir.Action, values: Values, scope: Scope) -> Code:
         )
     named = [value for key, value in entries if key in table("steps")["report-files"] and isinstance(value, Text)]
     patterns = [text.slice(*part.span()) for text in named for part in re.finditer(r"[^,\s][^,]*", text.shown)]
-    items: Code = []
     if isinstance(folder := arguments.get("reportDir"), Text) and folder.shown.strip("./"):
         patterns.append(Text((*folder.pieces, Literal("/" * (not folder.shown.endswith("/")), step.span)), step.span))
-        if arguments.get("allowMissing") is not True:
-            items.append(code.command(f"test -d {values.word(folder)}"))
     paths = [path for pattern in patterns for path in gitlab_paths((pattern,), values, scope) or ()]
     job.outputs.paths |= dict.fromkeys(paths)
     kept = "; its files are kept as artifacts" if paths else ""
     job.account.approximate(Subject.ARTIFACT, step.span, f"GitLab does not show the report of `{name}`{kept}.")
-    return [code.comment(f"Jenkins published a report here with {name}{kept}."), *items]
+    return code.comment(f"Jenkins published a report here with {name}{kept}.")
 
 
 _WRITERS: dict[str, Callable[[ir.Action, Values], Code]] = {

@@ -13,8 +13,9 @@ from cilint.migrations.to_gitlab.script import code, containers, scopes
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.job import Scope
+from cilint.migrations.to_gitlab.script.manual import left_out
 from cilint.migrations.to_gitlab.script.values import Values, joined
-from cilint.migrations.to_gitlab.survey import has_effect, only_tells, plugin_name
+from cilint.migrations.to_gitlab.survey import has_effect, only_tells
 
 if TYPE_CHECKING:
     from cilint.migrations.to_gitlab.script.writer import Writer
@@ -38,10 +39,7 @@ def write_block(writer: Writer, step: Step, values: Values, scope: Scope) -> Cod
             inner = scope._replace(overridden=scope.overridden | names)
             return _entered(writer, scopes.enter_credentials(step, values), step.body, inner)
         case ir.Wrapper() if only_tells(step):
-            job.account.approximate(
-                Subject.SETTING, step.span, f"`{plugin_name(step)}` only notifies or decorates, and is left out."
-            )
-            return writer.sequence(step.body, scope)
+            return [*left_out(step, job), *writer.sequence(step.body, scope)]
         case ir.Wrapper():
             entering, alone = scopes.enter_wrapper(step, values)
             return _entered(writer, entering, step.body, scope._replace(is_last=scope.is_last and not alone))

@@ -9,8 +9,8 @@ from cilint.migrations.to_gitlab.script.code import Code, Item
 VARIABLES = "@VARIABLES@"  # where `in_docker` lists what it passes into the container
 
 
-def definitions(functions: Iterable[str], passed: Iterable[str] = ()) -> Code:
-    known = table("shell-functions")
+def definitions(functions: Iterable[str], passed: Iterable[str] = (), language: str = "shell") -> Code:
+    known = table(f"{language}-functions")
     wanted = set(functions)
     for name in reversed(known):  # a function needs only those above it
         if name in wanted:

@@ -72,7 +72,6 @@ class Job:
     outputs: Outputs = field(default_factory=Outputs)
     read: set[str] = field(default_factory=set)  # the variables that generated code expands
     stops: list[str] = field(default_factory=list)  # manual work whose failure something would survive
-    has_manual_work: bool = False
     ending: Code = field(default_factory=list)  # fails the job if a step set a result; empty once it is written
     may_warn: bool = False  # the job can end with WARNING_STATUS
     condition: Condition = TRUE  # what its rules test

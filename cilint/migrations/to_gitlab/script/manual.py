@@ -3,10 +3,12 @@
 import re
 import textwrap
 
+from cilint.ir import steps as ir
+from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab.script import code
-from cilint.migrations.to_gitlab.script.code import Code
+from cilint.migrations.to_gitlab.script.code import Code, Item
 from cilint.migrations.to_gitlab.script.job import Job, Scope
-from cilint.migrations.to_gitlab.survey import Manual, has_effect
+from cilint.migrations.to_gitlab.survey import Manual, has_effect, plugin_name
 
 
 def original(step: Manual) -> str:
@@ -24,16 +26,22 @@ def original(step: Manual) -> str:
 
 
 def message(step: Manual) -> str:
-    return f"Not migrated, {step.span.source.path.name} line {step.span.line}: {step.reason.rstrip('.')}"
+    reason = " ".join(step.reason.replace("`", "").split()).rstrip(".")
+    return f"Not migrated, {step.span.source.path.name} line {step.span.line}: {reason}"
+
+
+def note(step: Manual, job: Job) -> Item:
+    job.account.manual(step.subject, step.span, step.reason)
+    return code.comment(f"TODO: translate this, and delete the command that follows it.\n{original(step)}")
 
 
 def stop(step: Manual, job: Job, scope: Scope) -> Code:
-    job.account.manual(step.subject, step.span, step.reason)
-    job.has_manual_work = True
     if scope.is_caught:
         job.stops.append(message(step))
-    quoted = code.quote(" ".join(message(step).replace("`", "").split()))
-    return [
-        code.comment(f"TODO: translate this, and delete the line that follows it.\n{original(step)}"),
-        code.line(f"echo {quoted} >&2; exit 1"),
-    ]
+    return [note(step, job), code.line(f"echo {code.quote(message(step))} >&2; exit 1")]
+
+
+def left_out(step: ir.Action | ir.Wrapper, job: Job) -> Code:
+    name = plugin_name(step)
+    job.account.approximate(Subject.COMMAND, step.span, f"`{name}` only notifies or decorates, and is left out.")
+    return [code.comment(f"Left out: {name}, which only notifies or decorates.")] if isinstance(step, ir.Action) else []

@@ -60,10 +60,11 @@ def secret(identifier: Value, role: str, values: Values, span: Span, is_file: bo
 
 
 def enter_credentials(step: ir.WithCredentials, values: Values) -> Code:
-    return [item for credential in step.credentials for item in _bind(credential, values)]
+    bound = (item for credential in step.credentials for item in bound_values(credential, values).items())
+    return [code.line(f'export {name}="{value}"') for name, value in bound]
 
 
-def _bind(credential: ir.Credential, values: Values) -> Code:
+def bound_values(credential: ir.Credential, values: Values) -> dict[str, str]:
     if not credential.variables or not all(map(is_name, credential.variables.values())):
         raise UntranslatableError(f"cilint does not know what the binding `{credential.kind}` provides")
 
@@ -71,13 +72,10 @@ def _bind(credential: ir.Credential, values: Values) -> Code:
         return secret(credential.identifier, role, values, credential.span, "file" in credential.kind.lower())
 
     is_pair = "colon" in credential.kind.lower() or (not credential.kind and len(credential.variables) > 1)
-    items = []
-    for role, name in credential.variables.items():
-        value = (
-            f"{part('usernameVariable')}:{part('passwordVariable')}" if is_pair and role == "variable" else part(role)
-        )
-        items.append(code.line(f'export {name}="{value}"'))
-    return items
+    return {
+        name: f"{part('usernameVariable')}:{part('passwordVariable')}" if is_pair and role == "variable" else part(role)
+        for role, name in credential.variables.items()
+    }
 
 
 def log_in(url: Value, identifier: Value, values: Values, span: Span) -> Code:

@@ -16,11 +16,11 @@ from cilint.migrations.to_gitlab.script.actions import write_action
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.containers import build_step
 from cilint.migrations.to_gitlab.script.job import VALUES_FILE, Job, Scope
-from cilint.migrations.to_gitlab.script.manual import stop
+from cilint.migrations.to_gitlab.script.manual import left_out, stop
 from cilint.migrations.to_gitlab.script.scopes import export
 from cilint.migrations.to_gitlab.script.shell import write_shell
 from cilint.migrations.to_gitlab.script.values import Values, resolved
-from cilint.migrations.to_gitlab.survey import Manual, flag_for, has_effect, only_tells, plugin_name
+from cilint.migrations.to_gitlab.survey import Manual, flag_for, has_effect, only_tells
 
 _SUBJECTS: dict[type[Step], Subject] = {
     ir.Assign: Subject.VARIABLE,
@@ -172,10 +172,7 @@ class Writer:
     def _run(self, step: ir.Shell | ir.Action, values: Values, scope: Scope) -> Code:
         job, capture = self.job, step.capture
         if isinstance(step, ir.Action) and only_tells(step):
-            job.account.approximate(
-                Subject.COMMAND, step.span, f"`{plugin_name(step)}` only notifies or decorates, and is left out."
-            )
-            return [code.comment(f"Left out: {plugin_name(step)}, which only notifies or decorates.")]
+            return left_out(step, job)
         if isinstance(step, ir.Action):
             items = write_action(step, values, scope)
             capture = capture if capture and capture.read else None

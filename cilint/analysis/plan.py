@@ -20,10 +20,12 @@ from cilint.ir.placement import Container, Placement
 from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver import Solver
+from cilint.ir.source import Source
 from cilint.ir.text import Text
 from cilint.project.project import Project
 from cilint.records import record
 
+DEEPEST_CHILD = 2  # as on GitLab
 _ALL_WELL = Scenario({RESULT: ir.Result.SUCCESS.value})
 _DOCKER_OPTION = r"-\S+(?:\s+[^-\s]\S*)?"
 
@@ -111,8 +113,9 @@ class _Planner:
         self.stopped_by: dict[str, Reason] = {}  # jobs that end in a certain failure, or come after one
         self.holds: dict[str, tuple[Reason, bool]] = {}  # jobs that wait for a person, and whether later stages do too
 
-    def plan(self) -> Plan:
+    def plan(self, parents: tuple[Source, ...] = ()) -> Plan:
         pipeline = self.view.pipeline
+        parents = (*parents, pipeline.source)
         done = {job: self.job(job) for job in self.order.in_sequence()}
         self.planned = {job.name: done[job] for job in pipeline.jobs}
         notes = [Reason(f"{unread.name} was not read: {unread.reason}", unread.span) for unread in pipeline.unread]
@@ -120,8 +123,9 @@ class _Planner:
             planned.waits_for = self.nearest_before(planned.job)
             planned.receives = [name for name in self.order.receives(planned.job) if self.may_run(name)]
             notes += self.missing_needs(planned)
-            if planned.runs is not Runs.NO and (child := child_of(pipeline, planned.job)):
-                inner = _Planner(child, self.project, self.passed_down(planned)).plan()
+            child = child_of(pipeline, planned.job)
+            if planned.runs is not Runs.NO and child and child.source not in parents and len(parents) <= DEEPEST_CHILD:
+                inner = _Planner(child, self.project, self.passed_down(planned)).plan(parents)
                 planned.child = inner.jobs
                 notes += inner.notes
         uses_default = any(reference.name == "default-branch" for reference in self.view.references)

@@ -34,11 +34,12 @@ class Comparison:
         self._presence: dict[Job, Condition] = {}
         self._witnesses: dict[Condition, Scenario] = {}
 
-    def run(self) -> Diff:
+    def run(self, done: set[Pipeline] | None = None) -> Diff:
+        """`done` holds the child pipelines that have been compared, since one may start itself."""
         diff = Diff(self.differences(), self.notes, len(self.pairs))
         for difference in diff.differences:
             self.illustrate(difference)
-        self.add_children(diff)
+        self.add_children(diff, set() if done is None else done)
         return diff
 
     def differences(self) -> list[Difference]:
@@ -55,7 +56,7 @@ class Comparison:
     def doubts(self, unknowns: Unknowns, pair: Pair, both: Condition, is_same: bool) -> Iterator[Difference]:
         return unknowns.within(pair, both, is_same)
 
-    def add_children(self, diff: Diff) -> None:
+    def add_children(self, diff: Diff, done: set[Pipeline]) -> None:
         """Compares the child pipelines that jobs on both sides start."""
         starts: dict[tuple[Pipeline | None, Pipeline | None], list[Pair]] = {}
         for pair in self.pairs:
@@ -63,9 +64,12 @@ class Comparison:
                 children = child_of(self.old.pipeline, pair.old[0]), child_of(self.new.pipeline, pair.new[0])
                 starts.setdefault(children, []).append(pair)
         for (old, new), pairs in starts.items():
+            if old in done and new in done:
+                continue
             if old and new:
+                done |= {old, new}
                 circumstances = replace(self.old.circumstances, given=any_of(*map(self.both, pairs)))
-                inner = Comparison(Side(old, circumstances, new), Side(new, circumstances, old)).run()
+                inner = Comparison(Side(old, circumstances, new), Side(new, circumstances, old)).run(done)
                 for difference in inner.differences:
                     difference.parents = (pairs[0].name, *difference.parents)
                 diff.differences += inner.differences

@@ -70,10 +70,11 @@ def asInput(String script) {
     return "<<'END_OF_BATCH_JOB'\n#!/bin/bash -l\nset -eo pipefail\n{\n${script}\n} </dev/null\nEND_OF_BATCH_JOB\n"
 }
 
-// Jobs may install packages, so they run as root. The files go back to the agent's user afterwards.
-def inContainer(String image, String arguments, Closure body) {
+// An agent's DOCKER_RUN_ARGS gives its devices and volumes. Jobs may install packages, so they run as root, and the
+// files go back to the agent's user afterwards.
+def inContainer(String image, String arguments = '', Closure body) {
     docker.image(image).pull()
-    docker.image(image).inside("--user 0 ${arguments}") {
+    docker.image(image).inside("--user 0 ${env.DOCKER_RUN_ARGS ?: ''} ${arguments}") {
         try {
             body()
         } finally {
@@ -216,6 +217,11 @@ def fetchAnyArtifacts(List jobs) {
     }
 }
 
+// As Ant patterns. An empty list of those would match everything.
+def untrackedFiles() {
+    return gitOutput('ls-files --others --directory').readLines().join(',') ?: 'no-untracked-files'
+}
+
 def stashOf(String job) {
     return job.replaceAll('[^A-Za-z0-9._-]+', '-')
 }
@@ -283,6 +289,17 @@ def readChanges(previous) {
         compareWith('default', "origin/${env.CHANGE_TARGET}...HEAD")
     } else if (isPush && previous && sh(script: "git cat-file -e ${previous}", returnStatus: true) == 0) {
         compareWith('default', "${previous}..HEAD")
+    }
+}
+
+// For a branch, a tag or a commit. With an empty name there is nothing to compare with.
+def compareWithRef(String base, String ref) {
+    def name = ref.replaceFirst('^refs/heads/', '')
+    if (name) {
+        withEnv(["NAME=${name}"]) {
+            def isBranch = sh(script: 'git rev-parse --quiet --verify "origin/$NAME"', returnStatus: true) == 0
+            compareWith(base, "${isBranch ? 'origin/' : ''}${name}...HEAD")
+        }
     }
 }
 

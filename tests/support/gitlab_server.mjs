@@ -149,9 +149,9 @@ Commander.runPipeline = async (argv, parser) => {
         const job = jobs.find((next) => !states.has(next) && waits(next).every((other) => states.has(other) || !jobs.includes(other)));
         const before = waits(job).map((other) => states.get(other));
         if (job.when === "manual" && job.jobData.when === "manual" && job.jobData.allow_failure === undefined) job.allowFailure = true;
-        const failed = before.includes("failed") || (!!job.needs && job.when === "on_failure" && before.includes("after failure"));
+        const failed = before.includes("failed");
         const skipped = job.needs && (before.includes("skipped") || before.includes("after failure") || before.includes("unplayed"));
-        const starts = {always: true, on_failure: failed}[job.when] ?? (!failed && !skipped);
+        const starts = {always: true, on_failure: failed && !skipped}[job.when] ?? (!failed && !skipped);
         if (before.includes("blocked") || (job.needs && before.includes("unplayed") && job.when !== "always")) states.set(job, before.includes("blocked") ? "blocked" : "unplayed");
         else if (!starts) states.set(job, failed ? "after failure" : "skipped");
         else if (job.when === "manual" && !run.approve) states.set(job, job.allowFailure ? "unplayed" : "blocked");

@@ -91,8 +91,7 @@ class Handovers:
         includes, excludes = patterns(step.paths, job, folders=True), patterns(step.excludes, job, folders=False)
         job.notes.exact(Subject.ARTIFACT, step.span)
         if step.settings.get("untracked") is True:
-            listing = Code("gitOutput('ls-files --others --directory').readLines().join(',')", late=True)
-            includes = joined(",", [*([includes] if includes.parts else []), listing, ".no-untracked-files"])
+            includes = joined(",", [*([includes] if includes.parts else []), Code("untrackedFiles()", late=True)])
         if "expire_in" in step.settings:
             note = "Jenkins keeps artifacts as long as their build. Use `buildDiscarder` in place of `expire_in`."
             job.notes.approximate(Subject.ARTIFACT, step.span, note)

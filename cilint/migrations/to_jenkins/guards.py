@@ -54,7 +54,7 @@ class Guards:
         """As `code`, with a line for each term if they do not fit on one."""
         operator, terms = self._terms(condition)
         line = f" {operator} ".join(terms)
-        return line if len(indent + line) < WIDTH - 8 else f" {operator}\n{indent}{INDENT}".join(terms)
+        return line if len(indent + line) < WIDTH - 8 else f" {operator}\n{INDENT}".join(terms)
 
     def _terms(self, condition: Condition) -> tuple[str, list[str]]:
         holds = not isinstance(condition, Not)
@@ -142,7 +142,7 @@ def can_write(atom: Atom) -> bool:
         return all(side.kind is not Kind.UNKNOWN and not side.transforms for side in (atom.left, atom.right))
     if isinstance(atom, Equals | Matches):
         return atom.subject.kind is not Kind.UNKNOWN and not atom.subject.transforms
-    return isinstance(atom, Exists) or (isinstance(atom, Changed) and "$" not in atom.compare_to)
+    return isinstance(atom, Exists) or (isinstance(atom, Changed) and "${_unknown_}" not in atom.compare_to)
 
 
 def widened(condition: Condition, unknown: set[Atom]) -> Condition:

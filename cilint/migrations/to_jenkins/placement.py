@@ -97,7 +97,9 @@ def in_containers(placement: Placement, job: JobEnvironment, body: Statements) -
         return body
     arguments = _arguments(placement, job)
     if not placement.services:
-        return around(call("inContainer", slot("image", image), slot("docker", arguments)), body)
+        return around(
+            call("inContainer", slot("image", image), *[slot("docker", arguments)] * bool(arguments.parts)), body
+        )
     services = Items(tuple(_service(service, job) for service in placement.services))
     inner = around(call("inContainer", slot("image", image), Code("it")), body)
     return around(call("withServices", slot("services", services), slot("docker", arguments)), inner)
@@ -109,8 +111,7 @@ def _arguments(placement: Placement, job: JobEnvironment) -> String:
     note = "The agent needs Docker, and a login to the image's registry if that is private."
     if carried := carried_arguments(placement):
         words.append(carried)
-    elif placement.label is not TRUE:
-        words.append(Code("env.DOCKER_RUN_ARGS ?: ''", late=True))
+    else:
         note += " Set DOCKER_RUN_ARGS on it to the runner's devices and volumes, such as `--gpus all`."
     job.notes.setup(Subject.LABEL, container.span, note)
     if "entrypoint" in container.settings:

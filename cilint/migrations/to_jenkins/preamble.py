@@ -54,9 +54,7 @@ def first_stages(tasks: list[Task], values: Values, names: Names) -> Iterator[St
     body.append(
         call("readChanges", Code(f"{flat(checkout)}.GIT_PREVIOUS_COMMIT")) if "" in values.compares_with else checkout
     )
-    for base in filter(None, values.compares_with):
-        is_branch = not base.startswith("refs/tags/") and not (len(base) == 40 and base.isalnum())
-        body.append(call("compareWith", base, f"{'origin/' * is_branch}{base.removeprefix('refs/heads/')}...HEAD"))
+    body += [call("compareWithRef", base, ref) for base, ref in values.compares_with.items() if base]
     body += [call("readTrackedPaths")] * values.lists_files
     yield Comment("Jenkins knows nothing of the commit until it has checked it out.")
     yield stage(names.take("Read the commit"), "", steps(around(call("node", _plain_label(tasks)), body)))

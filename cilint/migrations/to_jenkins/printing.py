@@ -26,6 +26,20 @@ WIDTH = 120
 INDENT = "    "
 LONGEST_CONSTANT = 10_000  # characters, at up to 6 of the 65,535 bytes that the JVM allows a string constant
 LONGEST_LIST = 200  # Jenkins compiles list literals of up to 250 items
+_WITHOUT_BRACKETS = (
+    "sh",
+    "bat",
+    "bash",
+    "containerBash",
+    "containerSh",
+    "echo",
+    "error",
+    "input",
+    "archiveArtifacts",
+    "junit",
+    "name",
+    "values",
+)
 _NAMED_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
 
 
@@ -114,9 +128,11 @@ def _one_a_line(entries: tuple[Argument, ...], indent: str) -> str:
 
 def _fitted(value: Expression, indent: str, taken: int) -> str:
     """The expression, over several lines if it does not fit beside `taken` other characters."""
-    if not _has_lines(value) and len(indent) + taken + len(line := flat(value)) <= WIDTH:
+    if not _has_lines(value) and len(indent) + taken + len(line := flat(value)) <= WIDTH and "\n" not in line:
         return line
     match value:
+        case Code():
+            return value.text.replace("\n", "\n" + indent)
         case Lines():
             return _lines(value.text, indent)
         case Items(values) if values:
@@ -151,8 +167,8 @@ def _call(statement: Call, indent: str) -> str:
     if statement.body is not None and not statement.arguments:
         return statement.name
     first = statement.arguments[0].value if statement.arguments else None
-    is_text = isinstance(first, Lines) or (isinstance(first, String) and len(flat(first)) < LONGEST_CONSTANT)
-    if statement.body is None and first and is_text:
+    is_text = isinstance(first, Lines | String) and len(flat(first)) < LONGEST_CONSTANT
+    if statement.body is None and is_text and statement.name in _WITHOUT_BRACKETS:
         line = f"{statement.name} {', '.join(_argument(argument, indent) for argument in statement.arguments)}"
         if len(statement.arguments) == 1 or len(indent + line) <= WIDTH:
             return line
@@ -160,6 +176,7 @@ def _call(statement: Call, indent: str) -> str:
 
 
 def _block(head: str, body: Statements, indent: str) -> list[str]:
+    head = head.replace("\n", "\n" + indent)
     inner = list(_statements(body, indent + INDENT))
     text = inner[0].strip() if len(inner) == 1 else "\n"
     stays_short = head.split("(")[0] in ("steps", "when", "expression") or text.startswith("steps {") or "{" not in text
@@ -182,7 +199,7 @@ def _statements(statements: Statements, indent: str) -> Iterator[str]:
     for statement in statements:
         match statement:
             case Code():
-                lines.append(indent + statement.text if statement.text else "")
+                lines.append(indent + statement.text.replace("\n", "\n" + indent))
             case Comment():
                 shown = re.sub(r"\\(?=u)", "\\\\ ", statement.text)  # or Groovy would read an escape, even here
                 for line in wrap(shown, WIDTH - len(indent) - 3) if statement.wraps else shown.splitlines():

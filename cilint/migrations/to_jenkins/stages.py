@@ -80,7 +80,7 @@ class Stages:
         """What all these units test, beyond what is given; and all that is then given."""
         first, *others = (self.terms[unit] for unit in units)
         common = [term for term in first if term not in given and all(term in terms for terms in others)]
-        return self.guards.code(all_of(*common)) if common else "", (*given, *common)
+        return self.guards.lines(all_of(*common), INDENT * 7) if common else "", (*given, *common)
 
     def write(self, phases: list[Phase]) -> Statements:
         if self.is_scripted:

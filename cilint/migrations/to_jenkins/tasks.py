@@ -16,6 +16,7 @@ from cilint.migrations.ledger import Ledger, Subject
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.records import record
 
+MOST_JOBS_WITH_CHILDREN = 2000
 S = TypeVar("S", bound=Step)
 
 
@@ -66,7 +67,8 @@ def is_optional(start: Start) -> bool:
 
 
 def gather(pipeline: GitLabPipeline, ledger: Ledger) -> list[Task]:
-    tasks = _tasks_of(pipeline, ledger, None)
+    tasks: list[Task] = []
+    _add_tasks(pipeline, ledger, None, tasks)
     groups: dict[str, list[Task]] = {}
     for task in tasks:
         groups.setdefault(task.group, []).append(task)
@@ -87,11 +89,11 @@ def gather(pipeline: GitLabPipeline, ledger: Ledger) -> list[Task]:
     return ordered
 
 
-def _tasks_of(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None) -> list[Task]:
+def _add_tasks(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None, made: list[Task]) -> list[Task]:
+    """Gives the pipeline's own jobs, and adds them and those of its children to `made`."""
     prefix = f"{parent.name} / " if parent else ""
     outer = all_of(parent.present, pipeline.trigger.condition if pipeline.trigger else TRUE) if parent else TRUE
     own: dict[str, Task] = {}
-    tasks: list[Task] = []
     for job in pipeline.jobs:
         notes = Notes(ledger, *(parent.notes.jobs if parent else (job.name,)))
         names = (prefix + job.name, job.family and prefix + job.family, prefix + job.path[0])
@@ -101,16 +103,27 @@ def _tasks_of(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None) -> 
             (trigger,) = parent.steps(Downstream)
             task.inherited = parent.inherited | trigger.parameters
             task.is_detached = parent.is_detached or not _waits(parent)
-        tasks.append(task)
-        if child := pipeline.child_of.get(job.name):
+        made.append(task)
+        if (child := pipeline.child_of.get(job.name)) and _may_inline(task, child, made):
             task.has_child = True
-            children = _tasks_of(child, ledger, task)
-            tasks += children
+            children = _add_tasks(child, ledger, task, made)
             if _waits(task):
-                inner = (each for each in children if each.parent is task)
-                task.child_groups = tuple(dict.fromkeys(g for each in inner for g in (each.group, *each.child_groups)))
+                task.child_groups = tuple(
+                    dict.fromkeys(g for each in children for g in (each.group, *each.child_groups))
+                )
     _connect(own, parent)
-    return tasks
+    return list(own.values())
+
+
+def _may_inline(trigger: Task, child: GitLabPipeline, made: list[Task]) -> bool:
+    """GitLab nests two deep, though a file that triggers itself reads as if it had no end."""
+    if trigger.parent and trigger.parent.parent:
+        return False
+    if len(made) + len(child.jobs) <= MOST_JOBS_WITH_CHILDREN:
+        return True
+    note = f"Its child pipeline is past the limit of {MOST_JOBS_WITH_CHILDREN:,} jobs in one Jenkinsfile."
+    trigger.notes.manual(Subject.COMMAND, trigger.job.span, note)
+    return False
 
 
 def _waits(trigger: Task) -> bool:

@@ -20,6 +20,7 @@ from cilint.migrations.to_jenkins.printing import flat
 
 EVENTS = ("push", MERGE_REQUEST, "schedule", "web", "pipeline", "trigger")  # those that Jenkins tells apart
 OF_THE_JOB = r"CI_(JOB_(NAME|NAME_SLUG|STAGE|ID|IMAGE)|ENVIRONMENT_(NAME|SLUG|URL)|NODE_(INDEX|TOTAL))"
+ALWAYS_SET = ("CI_COMMIT_SHA", "CI_COMMIT_SHORT_SHA", "CI_COMMIT_BEFORE_SHA", "CI_REPOSITORY_URL")
 _SECRET = r"(?i)(?!.*_(FILE|PATH|DIR|NAME|URL|ID)$).*(TOKEN|PASSW(OR)?D|SECRET|CREDENTIALS|WEBHOOK|JWT|(?<!CACHE)(?<!PUBLIC)_KEY$|APIKEY|_PAT$|_PSW$|_PASS$|_AUTH$)"
 _OF_THE_MACHINE = (
     r"HOME|PATH|PWD|OLDPWD|USER|LOGNAME|E?UID|HOSTNAME|SHELL|TERM|TMPDIR|TE?MP|LANG|IFS|RANDOM|SECONDS|LINENO|OSTYPE|CI|PIPESTATUS"
@@ -57,7 +58,7 @@ class Values:
         self.guards = Guards(self.code_of, self.switches)
         self.commit_variables: dict[str, str] = {}
         self.required: dict[str, None] = {}  # settings without which the run must not start
-        self.compares_with: dict[str, None] = {}  # an empty name is the usual base
+        self.compares_with: dict[str, String] = {}  # an empty name is the usual base
         self.lists_files = False
         self.needs_commit_early = False
         self._meanings: dict[str, Meaning] = {}
@@ -155,7 +156,8 @@ class Values:
             if hole.reference.kind is Kind.UNKNOWN:
                 notes.manual(subject, hole.span, f"The value of `{hole.reference.name}` could not be worked out.")
             else:
-                self.account_for(variable_name(hole.reference), hole.span, notes, subject, matters)
+                name = variable_name(hole.reference)
+                self.account_for(name, hole.span, notes, subject, matters or self.meaning(name).kind == "constant")
 
     def read_early(self, text: Text) -> None:
         """Marks a text that is needed before the job has a checkout."""
@@ -190,7 +192,21 @@ class Values:
         return widened(condition, unknown) if unknown else condition
 
     def _compare(self, atom: Changed, span: Span, notes: Notes) -> None:
-        self.compares_with[atom.compare_to] = None
+        pieces: list[Piece] = []
+        for number, part in enumerate(re.split(r"\$\{(\w+)\}", atom.compare_to)):
+            fact = part.replace("_", "-")
+            kind = (
+                Kind.PARAMETER
+                if part in self.parameters
+                else Kind.FACT
+                if fact in table("variables")["facts"]
+                else Kind.VARIABLE
+            )
+            pieces.append(
+                Hole(Reference(kind, fact if kind is Kind.FACT else part), span) if number % 2 else Literal(part, span)
+            )
+        self.account_for_text(Text(pieces, span), notes, Subject.GUARD)
+        self.compares_with[atom.compare_to] = self.text(Text(pieces, span))
         base = atom.compare_to or "a merge request's target branch"
         note = f"Changes are found with `git diff` in a first stage. Let the branch source fetch {base} too."
         notes.setup(Subject.GUARD, span, note)
@@ -227,7 +243,8 @@ class Values:
         name, code = variable_name(piece.reference), self.code_of(piece.reference)
         if named and piece.reference.kind is not Kind.PARAMETER and name in named and not named[name][0].pieces:
             return named[name][1]
-        return Code(code if piece.reference.kind is Kind.PARAMETER else or_empty(code), late)
+        is_set = piece.reference.kind is Kind.PARAMETER or self.meaning(name).kind == "constant" or name in ALWAYS_SET
+        return Code(code if is_set else or_empty(code), late)
 
 
 def bare(value: String) -> str:

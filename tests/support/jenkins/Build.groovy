@@ -180,6 +180,7 @@ class CurrentBuild {
     Build build
     String description, displayName = '#1', fullDisplayName = 'project #1', projectName = 'project'
     int number = 1
+    long startTimeInMillis = System.currentTimeMillis()
     def previousBuild
 
     String getResult() { build.result?.name() }

@@ -23,7 +23,7 @@ class Steps {
     // Names that only describe something to another step.
     static final List SYMBOLS = '''string text booleanParam choice password file usernamePassword usernameColonPassword sshUserPrivateKey
         parameters buildDiscarder logRotator disableConcurrentBuilds pipelineTriggers cron pollSCM arbitraryFileCache scmGit submodule
-        cloneOption containerTemplate'''.tokenize()
+        cloneOption containerTemplate agent nonresumable'''.tokenize()
     static final List SILENT = ['sh', 'pwsh', 'powershell', 'script', 'stage', 'parallel', 'withEnv', 'dir']
 
     Build build
@@ -209,7 +209,8 @@ class Steps {
 
     Map checkout(Map options) {
         copy(build.project, match(build.project, '**', '', false), build.directory())
-        [GIT_COMMIT: build.request.commit, GIT_BRANCH: build.environment().BRANCH_NAME, GIT_URL: 'https://gitlab.invalid/group/project.git']
+        [GIT_PREVIOUS_COMMIT: build.request.changed == null ? null : 'f' * 40, GIT_COMMIT: build.request.commit,
+         GIT_BRANCH: build.environment().BRANCH_NAME, GIT_URL: 'https://gitlab.invalid/group/project.git']
     }
 
     Map git(Map options) { checkout(options) }

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from cilint.ir.secrets import written_secrets
 from cilint.ir.source import Span
 
 # Control characters other than tab and line feed, overrides of text direction, and undecoded bytes.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-_PASSWORD_IN_URL = r"(://[^/\s:@]+:)(?![\"'\\]*[$%])([^/\s@]+)(?=@)"
 
 
 def printable(text: str) -> str:
@@ -21,8 +21,10 @@ def one_line(text: str) -> str:
 
 
 def without_passwords(text: str) -> str:
-    """Hides a password written in a URL, since reports end up in logs."""
-    return re.sub(_PASSWORD_IN_URL, lambda match: match[1] + "*" * len(match[2]), text) if "://" in text else text
+    """Hides passwords in URLs and access tokens, since reports end up in logs."""
+    for start, end in written_secrets(text):
+        text = text[:start] + "*" * (end - start) + text[end:]
+    return text
 
 
 def shown_path(path: Path) -> str:

@@ -16,6 +16,7 @@ LONGEST_SCRIPT = 300_000
 MOST_PIPES = 2_000  # the grammar's memory grows with the square of a pipeline's length
 
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
+_SYNTAX = re.compile(r"""['"`({)}]|<<|\b(?:if|fi|do|done|case|esac)\b""")
 _FROM_PROFILES = ("module", "ml", "workon", "nvm", "rvm", "sdk")
 _CHANGE_STATE = frozenset(
     (
@@ -44,7 +45,7 @@ class Script:
                 raise ScanError(f"longer than the limit of {LONGEST_SCRIPT:,} characters", 0, 0, limit=True)
             self._scanner.scan()
             if self._scanner.masked.count(b"|") > MOST_PIPES:
-                raise ScanError(f"has more pipes than the limit of {MOST_PIPES:,}", 0, 0, limit=True)
+                raise ScanError(f"past the limit of {MOST_PIPES:,} pipes", 0, 0, limit=True)
             self.body = build(self._scanner)
             self.readable = True
         except ScanError as error:
@@ -149,6 +150,11 @@ class Script:
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Script:
     return Script(text)
+
+
+def is_plain(text: str) -> bool:
+    """Whether the text has no quotes, brackets or compound commands, and so needs no parser to be known well formed."""
+    return not _SYNTAX.search(text)
 
 
 def lasting_assignments(command: Simple) -> list[Assignment]:

@@ -69,9 +69,10 @@ def _prefix(where: Located, *lines: str) -> Edit | None:
     """Starts a Jenkins step's text with these lines."""
     first = where.span_of(0, 1)
     before = first.source.text[max(first.start - 3, 0) : first.start]
-    opened = where.expression and re.match(r"""'''|\"\"\"|'|\"""", where.expression.text)
-    if opened and where.expression:
-        source, at, quote = where.expression.source, where.expression.start + opened.end(), opened[0]
+    expression = where.argument and where.argument.span
+    opened = expression and re.match(r"""'''|\"\"\"|'|\"""", expression.text)
+    if opened and expression:
+        source, at, quote = expression.source, expression.start + opened.end(), opened[0]
     elif (closed := re.search(r"""(?:'''|\"\"\"|'|")$""", before)) and first.text == where.text[:1]:
         source, at, quote = first.source, first.start, closed[0]
     else:

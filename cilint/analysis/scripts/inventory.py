@@ -89,7 +89,7 @@ class Inventory:
                 else:
                     dialect = SHELLS[self.project.config.jenkins_shell]
                     start = Start(True, False, dialect is Dialect.BASH)
-            located = Located(text.shown, text.span_of, step, site, dialect, start, directory, expression=text.span)
+            located = Located(text.shown, text.span_of, step, site, dialect, start, directory, argument=text)
             yield self._with_sources(located)
 
     def _with_sources(self, located: Located) -> Located:
@@ -126,7 +126,7 @@ class Inventory:
         if "SHELLOPTS" in parent.text:
             start = Start(None, None, start.bash)
         base = replace(parent, dialect=dialect, start=start, directory=directory, parent=parent, starter=starter)
-        base.sourced, base.expression = (), None
+        base.sourced, base.argument = (), None
         if excerpt := child.text:
             base.text, base.origin = excerpt.value, Origin.INLINE
             base.span_of = lambda first, last: _span_in(parent, excerpt, first, last)

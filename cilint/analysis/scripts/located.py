@@ -4,10 +4,11 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property
 
-from cilint.analysis.sites import Site
+from cilint.analysis.sites import Site, is_unknown
 from cilint.ir.problems import Related
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect, Shell
+from cilint.ir.text import Hole, Literal, Text
 from cilint.records import record
 from cilint.shell.fates import Ran
 from cilint.shell.script import Script, parse
@@ -32,7 +33,7 @@ class Located:
     origin: Origin = Origin.STEP
     parent: "Located | None" = None
     starter: Span | None = None  # the words in the parent that start it
-    expression: Span | None = None  # a step's argument
+    argument: Text | None = None  # a step's
     sourced: tuple[tuple[str, Script], ...] = ()
 
     @property
@@ -46,6 +47,20 @@ class Located:
     @cached_property
     def ran(self) -> list[Ran]:
         return follow(self.script, self.start, self.sourced)
+
+    @cached_property
+    def holes(self) -> list[tuple[int, Hole]]:
+        """Each value that the platform splices into a step's text, with its offset."""
+        found, offset = [], 0
+        for piece in self.argument.pieces if self.argument else ():
+            if isinstance(piece, Hole):
+                found.append((offset, piece))
+            offset += len(piece.text if isinstance(piece, Literal) else Text((piece,), piece.span).shown)
+        return found
+
+    @property
+    def is_inside_unknown_code(self) -> bool:
+        return any(is_unknown(site.step) for site in self.site.outward())
 
     @property
     def shebang(self) -> Span | None:

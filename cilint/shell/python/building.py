@@ -62,7 +62,8 @@ def new_parser(keywords: Keywords) -> Parser:
 def call(receiver: Parser | Commands, method: str, values: list[object], keywords: Keywords, origin: object) -> object:
     """`origin` is None where the call may not happen, so that nothing it adds is taken to be required."""
     if isinstance(receiver, Commands):
-        return _add_parser(receiver.parser, values, keywords) if method == "add_parser" else escape(receiver)
+        receiver.parser.known &= method == "add_parser"
+        return _add_parser(receiver.parser, values, keywords)
     if method == "add_argument":
         _add_argument(receiver, values, keywords, origin)
     elif method in ("add_argument_group", "add_mutually_exclusive_group"):

@@ -132,7 +132,8 @@ class _Interpreter:
                 for target in [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]:
                     self._bind(target, value, scope)
             case cst.AugAssign():
-                self._bind(node.target, escape(self.value(node.value, scope)) or UNKNOWN, scope)
+                escape(self.value(node.value, scope))
+                self._bind(node.target, UNKNOWN, scope)
             case cst.Expr():
                 self.value(node.value, scope)
             case cst.Return():
@@ -262,7 +263,7 @@ class _Interpreter:
             raise _StopError(receiver if is_certain else None, "known" in method)  # type: ignore[arg-type]
         if isinstance(receiver, Parser | Commands):
             origin = None if self.doubt else Declared(scope.source, scope.python, node)
-            return building.call(receiver, method, values, keywords, origin) or UNKNOWN
+            return building.call(receiver, method, values, keywords, origin)
         function = _member(receiver, method) if method else self.value(node.func, scope)
         if function == Outside("argparse.ArgumentParser"):
             return building.new_parser(keywords)

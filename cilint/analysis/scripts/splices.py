@@ -1,0 +1,63 @@
+"""The values that Groovy splices into a script's text before any shell reads it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cilint.analysis.scripts.inventory import Inventory
+from cilint.analysis.scripts.located import Located
+from cilint.groovy.nodes import Interpolation, String
+from cilint.ir.problems import Edit, Fix
+from cilint.ir.source import Span
+from cilint.ir.steps import Dialect
+from cilint.ir.text import Hole
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.shell.nodes import Quoting
+
+
+class Splice(NamedTuple):
+    where: Located
+    hole: Hole
+    offset: int  # in the script
+
+
+def splices(inventory: Inventory) -> Iterator[Splice]:
+    for where in inventory.steps:
+        for offset, hole in where.holes:
+            yield Splice(where, hole, offset)
+
+
+def interpolation_of(pipeline: JenkinsPipeline, span: Span) -> tuple[Span, str] | None:
+    """The innermost `${...}` around the span, and the quote of its string."""
+    for module in pipeline.modules:
+        if module.source is span.source:
+            around = (node for node in module.all(Interpolation) if node.start <= span.start and span.end <= node.end)
+            node = max(around, key=lambda node: node.start, default=None)
+            if node and isinstance(string := module.parents[node], String):
+                return module.span(node), string.quote
+    return None
+
+
+def leave_to_the_shell(pipeline: JenkinsPipeline, splice: Splice) -> Fix | None:
+    """Has the shell read the environment variable instead, if the step's own string names it outright."""
+    where, hole, offset = splice
+    name = hole.reference.name
+    found = interpolation_of(pipeline, hole.span)
+    if not found or found[1] not in ('"', '"""') or hole.via or hole.reference.transforms:
+        return None
+    span = found[0]
+    if not re.fullmatch(rf"\$\{{? *(?:env\.|params\.)?{re.escape(name)} *\}}?", span.text) or not name.isidentifier():
+        return None
+    if where.dialect is Dialect.BATCH:
+        return Fix("Let cmd.exe read the variable", (Edit(span, f"%{name}%"),))
+    if not where.is_posix or not where.script.readable:
+        return None
+    expansion = f"\\${{{name}}}"
+    forms = {
+        Quoting.BARE: f'\\"{expansion}\\"',
+        Quoting.DOUBLE: expansion,
+        Quoting.HERE_DOCUMENT: expansion,
+        Quoting.SINGLE: f"'\\\"{expansion}\\\"'",
+    }
+    form = forms.get(where.script.quoting_at(offset))
+    return Fix("Let the shell read the variable", (Edit(span, form),)) if form else None

@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+from cilint.analysis.scripts.inventory import inventory_of
+from cilint.analysis.scripts.splices import leave_to_the_shell, splices
+from cilint.ir.problems import Problem
+from cilint.ir.references import Kind
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.rules.rule import Context, Family, rule
+
+
+@rule("secret-interpolated", Family.SECURITY)
+def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    pipeline = context.pipeline
+    passwords = {name for name, parameter in pipeline.parameters.items() if parameter.type == "password"}
+    for splice in splices(context.analysis(inventory_of)):
+        kind, name, _ = splice.hole.reference
+        if kind is Kind.SECRET or (kind is Kind.PARAMETER and name in passwords):
+            yield Problem(
+                f"Groovy writes the value of the credential `{name}` into the script, which is saved on the agent "
+                "and parsed as code. Escape the `$` or use single quotes, so that the shell reads the variable.",
+                splice.hole.span,
+                fix=leave_to_the_shell(pipeline, splice),
+            )

@@ -52,7 +52,7 @@ class _Layout:
 
 def balance(text: str, tokens: list[Token]) -> list[ParseError]:
     """Adds or removes braces until each has a partner, and gives an error for each guess."""
-    errors = []
+    errors: list[ParseError] = []
     for _ in range(MAX_GUESSES):
         layout = _Layout(text, tokens)
         if not layout.surplus and not layout.unclosed:

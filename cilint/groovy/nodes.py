@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 from cilint.ir.source import Source, Span
@@ -344,6 +344,10 @@ class Module:
     def span(self, node: Node) -> Span:
         return Span(self.source, node.start, node.end)
 
+    def name_span(self, node: Call | Property | Method | Name | Variable) -> Span:
+        start = node.start if isinstance(node, Name | Variable) else node.name_start
+        return Span(self.source, start, start + len(node.name))
+
     def text(self, node: Node) -> str:
         return self.source.text[node.start : node.end]
 
@@ -391,22 +395,36 @@ class Module:
             node = parents[node]
             yield node
 
+    def statement_of(self, node: Node) -> tuple[Node, list[Node]]:
+        """The statement that holds the node, and all the statements of its block."""
+        for outer in self.ancestors(node):
+            if (
+                isinstance(outer, Block | Closure | Case)
+                and outer.statements
+                and node.start >= outer.statements[0].start
+            ):
+                return node, outer.statements
+            node = outer
+        return node, self.roots if isinstance(node, Method | Class | Import) else self.statements
+
 
 _PLAIN = ("int", "str", "bool", "list[str]")
 
 
-@cache
-def _child_fields(kind: type) -> tuple[tuple[str, bool], ...]:
+def _child_fields(kind: type[Node]) -> tuple[tuple[str, bool], ...]:
     """The fields that hold nodes, and whether each is a list."""
-    fields = kind.__dataclass_fields__.values()  # type: ignore[attr-defined]
+    fields = kind.__dataclass_fields__.values()
     return tuple(
         (field.name, field.type.startswith("list")) for field in fields if field.type.split(" | ")[0] not in _PLAIN
     )
 
 
+_CHILD_FIELDS = {kind: _child_fields(kind) for kind in Node.__subclasses__()}
+
+
 def children(node: Node) -> list[Node]:
     found: list[Node] = []
-    for name, many in _child_fields(type(node)):
+    for name, many in _CHILD_FIELDS[type(node)]:
         value = getattr(node, name)
         if value is not None:
             if many:

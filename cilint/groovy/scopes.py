@@ -32,6 +32,7 @@ class Scopes:
         self.ends: dict[Variable, int] = {}  # where each goes out of scope
         self._definitions: list[Method | Class] = [root for root in module.roots if isinstance(root, Method | Class)]
         self._definition_starts = [definition.start for definition in self._definitions]
+        self._only_values: dict[Variable, Node | None] = {}
         self._resolve()
 
     def definition_at(self, node: Node) -> Method | Class | None:
@@ -53,6 +54,36 @@ class Scopes:
     def is_read(self, use: Node) -> bool:
         assignment = self.assignment_to(use)
         return not assignment or assignment.operator != "="
+
+    def key(self, name: Name | Variable) -> Variable | str:
+        """The declaration, or the name itself for a variable of the binding."""
+        return name if isinstance(name, Variable) else self.variables.get(name, name.name)
+
+    def uses_of(self, key: Variable | str) -> list[Use]:
+        return self.free.get(key, []) if isinstance(key, str) else self.uses.get(key, [])
+
+    def values_of(self, key: Variable | str) -> list[Node]:
+        """All that is assigned to the variable in this file. A compound assignment stands for itself."""
+        assignments = filter(None, map(self.assignment_to, self.uses_of(key)))
+        values = [each.value if each.operator == "=" else each for each in assignments]
+        return [key.value, *values] if isinstance(key, Variable) and key.value else values
+
+    def only_value(self, node: Node) -> Node:
+        """The value of a declared variable that is assigned just once, or else the node itself."""
+        variable = self.variables.get(node) if isinstance(node, Name) else None
+        if not variable or not isinstance(self.module.parents[variable], Declaration):
+            return node
+        if variable not in self._only_values:
+            values = self.values_of(variable)
+            self._only_values[variable] = values[0] if len(values) == 1 else None
+        return self._only_values[variable] or node
+
+    def holder(self, value: Node) -> Variable | Name | None:
+        """The variable that the value is assigned to."""
+        parent = self.module.parents.get(value)
+        if isinstance(parent, Assign) and parent.operator == "=" and parent.value is value:
+            return parent.target if isinstance(parent.target, Name) else None
+        return parent if isinstance(parent, Variable) else None
 
     def _extent(self, variable: Variable) -> tuple[int, int]:
         parents = self.module.parents

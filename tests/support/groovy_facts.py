@@ -60,6 +60,8 @@ def _visited(module):
         yield node
         if isinstance(node, nodes.Binary) and node.operator == "?:":  # Groovy's tree holds the left side twice
             pending.append(node.left)
+        if isinstance(node, nodes.Entry) and node.key is None:  # and a spread map
+            pending.append(node.value)
         skipped = (node.parameters or ()) if isinstance(node, nodes.Closure) else ()
         inside = (child for child in nodes.children(node) if child not in skipped)
         pending += [child for child in inside if not isinstance(child, nodes.Class | nodes.Annotation)]

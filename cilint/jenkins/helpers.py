@@ -1,0 +1,204 @@
+"""The methods and named closures of a pipeline's files, and what refers to each."""
+
+import math
+from collections import defaultdict
+from functools import cached_property
+
+from cilint.groovy.nodes import (
+    Annotation,
+    Call,
+    Closure,
+    Constant,
+    Declaration,
+    MapLiteral,
+    Method,
+    Module,
+    Name,
+    Node,
+    Property,
+    String,
+    Unary,
+    Variable,
+)
+from cilint.groovy.scopes import Scopes, scopes
+from cilint.jenkins.declarative.checker import argument_count
+from cilint.jenkins.declarative.directives import POST_CONDITIONS
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.project.project import Project
+from cilint.records import record
+
+Mention = Call | Property | Name
+
+_THE_SCRIPT = ("this", "owner", "delegate", "thisObject")
+_CALLED_BY_GROOVY = ("call", "run", "main", "methodMissing", "propertyMissing", "invokeMethod", "getProperty")
+_HOLD_STEPS = frozenset(("steps", "script", "expression", *POST_CONDITIONS))
+
+
+@record
+class Helper:
+    module: Module
+    node: Method | Variable
+    parameters: list[Variable]
+    mentions: list[tuple[Module, Mention]]  # overloads share theirs
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def extent(self) -> Node:
+        return self.node if isinstance(self.node, Method) else self.module.parents[self.node]
+
+
+class FileHelpers:
+    """What can be told from one file alone."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.global_name = module.source.path.stem if module.source.path.parent.name == "vars" else None
+        self.methods: dict[str, list[Method]] = defaultdict(list)
+        for method in module.methods:
+            self.methods[method.name].append(method)
+        self.members: dict[str, list[Call | Property]] = defaultdict(list)  # what follows a dot
+        for call in module.all(Call):
+            if call.receiver:
+                self.members[call.name].append(call)
+        for member in module.all(Property):
+            if member.operator == ".&":
+                self.members[member.name].append(member)
+
+    @cached_property
+    def closures(self) -> list[Variable]:
+        declarations = (node for node in self.module.statements if isinstance(node, Declaration))
+        alone = (declaration.variables[0] for declaration in declarations if len(declaration.variables) == 1)
+        return [variable for variable in alone if isinstance(variable.value, Closure)]
+
+    def own_mentions(self, name: str) -> list[Mention]:
+        free = scopes(self.module).free
+        found: list[Mention] = [*free.get(name, ())]
+        found += [member for member in self.members.get(name, ()) if _receiver_name(member) in _THE_SCRIPT]
+        for prefix in ("get", "set", "is"):
+            if name.startswith(prefix) and (rest := name.removeprefix(prefix))[:1].isupper():
+                spellings = {rest, rest[0].lower() + rest[1:]}
+                found += [use for each in spellings for use in free.get(each, ()) if isinstance(use, Name)]
+        return found
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether code out of sight may call its methods: it is a library, hands out `this`, or computes names."""
+        module, free = self.module, scopes(self.module).free
+        if self.global_name or any(name in self.methods for name in _CALLED_BY_GROOVY):
+            return True
+        if all(isinstance(statement, Declaration) for statement in module.statements):
+            return True
+        if any(name in free for name in ("evaluate", "invokeMethod", "metaClass")) or "invokeMethod" in self.members:
+            return True
+        if any(getattr(module.parents.get(use), "receiver", None) is not use for use in free.get("this", ())):
+            return True
+        computed = [*(call for call in module.all(Call) if call.computed), *self.members.get("", ())]
+        return any(member.receiver is None or _receiver_name(member) in _THE_SCRIPT for member in computed)
+
+
+def file_helpers(module: Module) -> FileHelpers:
+    return module.analysis(FileHelpers)
+
+
+def _receiver_name(member: Call | Property) -> str | None:
+    return member.receiver.name if isinstance(member.receiver, Name) else None
+
+
+def find_helpers(pipeline: JenkinsPipeline, _project: Project | None = None) -> list[Helper]:
+    files = [file_helpers(module) for module in pipeline.modules]
+    found = []
+    for file in files:
+        others = [other for other in files if other is not file and file.module.source is not pipeline.source]
+        for name, methods in file.methods.items():
+            mentions = [(file.module, mention) for mention in file.own_mentions(name)]
+            mentions += [(other.module, mention) for other in others for mention in _from_outside(file, name, other)]
+            found += [Helper(file.module, method, method.parameters, mentions) for method in methods]
+        for variable in file.closures:
+            mentions = [(file.module, use) for use in scopes(file.module).uses_of(variable)]
+            found.append(Helper(file.module, variable, getattr(variable.value, "parameters", None) or [], mentions))
+    return found
+
+
+def _from_outside(file: FileHelpers, name: str, other: FileHelpers) -> list[Mention]:
+    """A library's method is reached through its global; a loaded file's through any variable."""
+    members = other.members.get(name, ())
+    if not file.global_name:
+        names = scopes(other.module)
+        return [member for member in members if _may_hold_script(member.receiver, names)]
+    found: list[Mention] = [member for member in members if _receiver_name(member) == file.global_name]
+    if name == "call" and file.global_name not in other.methods:
+        found += [use for use in scopes(other.module).free.get(file.global_name, ()) if isinstance(use, Call)]
+    return found
+
+
+def _may_hold_script(receiver: Node | None, names: Scopes) -> bool:
+    return isinstance(receiver, Name) and (receiver in names.variables or bool(names.values_of(receiver.name)))
+
+
+def is_directive(module: Module, call: Call) -> bool:
+    """Whether Declarative reads the call itself, so that no method or step of that name is called."""
+    if not isinstance(module.parents.get(call), Closure):
+        return call.name == "pipeline"
+    for outer in module.ancestors(call):
+        if isinstance(outer, Call) and (outer.name in _HOLD_STEPS or outer.name == "pipeline"):
+            return outer.name == "pipeline"
+    return False
+
+
+def names_a_library(pipeline: JenkinsPipeline) -> bool:
+    """Whether any file asks for a shared library, which may define any name and read any parameter."""
+    return any(
+        any(annotation.name.endswith("Library") for annotation in module.all(Annotation))
+        or any(isinstance(use, Call) for name in ("library", "libraries") for use in scopes(module).uses_of(name))
+        for module in pipeline.modules
+    )
+
+
+def find_unused_helpers(pipeline: JenkinsPipeline, _project: Project) -> list[Helper]:
+    """Those that neither a file's own statements nor code out of sight can reach."""
+    suspects = [helper for helper in find_helpers(pipeline) if not _is_exposed(pipeline, helper)]
+    by_extent = {helper.extent: helper for helper in suspects}
+    callees: dict[Helper | None, list[Helper]] = defaultdict(list)
+    for helper in suspects:
+        for module, mention in helper.mentions:
+            root = [mention, *module.ancestors(mention)][-1]
+            callees[by_extent.get(root)].append(helper)
+    reached: set[Helper] = set()
+    pending = callees[None]
+    while pending:
+        if (helper := pending.pop()) not in reached:
+            reached.add(helper)
+            pending += callees[helper]
+    return [helper for helper in suspects if helper not in reached]
+
+
+def _is_exposed(pipeline: JenkinsPipeline, helper: Helper) -> bool:
+    module, node = helper.module, helper.node
+    if module.errors:
+        return True
+    if isinstance(node, Variable) and not scopes(module).is_field(node):
+        return helper.extent is module.statements[-1]  # which is what `load` returns
+    return pipeline.is_fragment or module.source is not pipeline.source or file_helpers(module).is_open
+
+
+def argument_range(method: Method) -> tuple[int, float]:
+    """The fewest and the most arguments that it takes."""
+    parameters = method.parameters
+    is_variadic = bool(parameters) and (parameters[-1].type or "").endswith(("...", "[]"))
+    required = sum(parameter.value is None for parameter in parameters[: -1 if is_variadic else None])
+    return required, math.inf if is_variadic else len(parameters)
+
+
+def accepts(method: Method, call: Call) -> bool:
+    """Groovy passes null for a lone argument that is left out, and spreads a lone list over the parameters."""
+    fewest, most = argument_range(method)
+    count = argument_count(call)
+    if any(isinstance(argument, Unary) and argument.operator == "*" for argument in call.arguments):
+        return True
+    may_be_list = count == len(call.arguments) == 1 and not isinstance(
+        call.arguments[0], String | Constant | MapLiteral
+    )
+    return fewest <= count <= most or may_be_list or (count == 0 and fewest == 1)

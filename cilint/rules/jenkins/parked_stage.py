@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from cilint.groovy.nodes import Binary, Call, Constant, If, Jump, Module, Node, Unary, walk
+from cilint.groovy.scopes import scopes
+from cilint.ir.problems import Problem
+from cilint.jenkins.cps import pauses
+from cilint.jenkins.lookup import first_line
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.rules.rule import Context, Family, rule
+
+_ADVICE = "Restore the real condition, or delete the code."
+
+
+@rule("parked-stage", Family.COMMENTED_OUT)
+def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    for module in context.pipeline.modules:
+        for when in scopes(module).uses_of("when"):
+            if isinstance(when, Call) and (cause := _fixed_to(False, when)):
+                message = f"This condition is always false, so the stage never runs. {_ADVICE}"
+                yield Problem(message, first_line(module.span(cause)))
+        for branch in module.all(If):
+            if _constant(False, branch.condition) and (what := _work_in(module, branch.then)):
+                message = f"This condition is always false, so the {what} under it never run. {_ADVICE}"
+                yield Problem(message, first_line(module.span(branch.condition)))
+
+
+def _work_in(module: Module, block: Node) -> str | None:
+    steps = {node.name for node in walk(block) if isinstance(node, Call) and node in pauses(module).calls}
+    return "stages" if "stage" in steps else "steps" if steps else None
+
+
+def _fixed_to(outcome: bool, condition: Node) -> Node | None:
+    """The `expression` that gives a Declarative condition this outcome, whatever else holds."""
+    if not isinstance(condition, Call) or not condition.closure or not condition.closure.statements:
+        return None
+    parts = condition.closure.statements
+    if condition.name == "expression":
+        first = parts[0]
+        value = first.value if isinstance(first, Jump) else first if len(parts) == 1 else None
+        return condition if value and _constant(outcome, value) else None
+    if condition.name == "not":
+        return _fixed_to(not outcome, parts[0])
+    if condition.name not in ("when", "allOf", "anyOf"):
+        return None
+    causes = [_fixed_to(outcome, part) for part in parts]
+    one_decides = outcome == (condition.name == "anyOf")
+    return next(filter(None, causes), None) if one_decides or all(causes) else None
+
+
+def _constant(outcome: bool, node: Node) -> bool:
+    if isinstance(node, Constant):
+        return bool(node.value) == outcome
+    if isinstance(node, Unary) and node.operator == "!":
+        return _constant(not outcome, node.operand)
+    if not isinstance(node, Binary):
+        return False
+    if node.operator in ("&&", "||"):
+        one_decides = outcome == (node.operator == "||")
+        return (any if one_decides else all)(_constant(outcome, side) for side in (node.left, node.right))
+    if node.operator in ("==", "!=") and isinstance(node.left, Constant) and isinstance(node.right, Constant):
+        return ((node.left.value == node.right.value) == (node.operator == "==")) == outcome
+    return False

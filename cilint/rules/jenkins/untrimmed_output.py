@@ -1,0 +1,106 @@
+import re
+from collections.abc import Iterator
+
+from cilint.groovy.nodes import (
+    Assign,
+    Binary,
+    Call,
+    Chars,
+    Constant,
+    Interpolation,
+    Module,
+    Node,
+    Property,
+    String,
+    Switch,
+)
+from cilint.groovy.scopes import scopes
+from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.source import Span
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.rules.rule import Context, Family, rule
+
+_SHELLS = ("sh", "bat", "powershell", "pwsh")
+# Output from `printf`, `curl` or `cat` may well have no newline at its end.
+_ENDS_ITS_LINE = (
+    r"(?:echo(?! -\w*n)|date|hostname|whoami|pwd|wc|nproc|uname|id|e?grep|cut|sort|uniq|ls|jq(?!.* -\w*j)|basename"
+    r"|dirname|mktemp|which|realpath|readlink|find(?!.*-print[f0])|awk(?!.*(?:printf|ORS))|xargs|expr|stat|\w+sum"
+    r"|docker (?:ps|images|inspect|run -d)|aws|git(?!.*format:)(?!.* -z))(?: .*)?"
+)
+_KEEPS_LINE_ENDS = r"(?:sed|head(?!.* -c)|tail(?!.* -c)|tee|rev)(?: .*)?"
+
+
+@rule("untrimmed-output", Family.GROOVY)
+def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    for module in context.pipeline.modules:
+        for call in module.all(Call):
+            if call.named and _returns_a_line(call):
+                harms = (Related(module.span(use), harm) for use in _uses(module, call) if (harm := _harm(module, use)))
+                if related := next(harms, None):
+                    message = "`returnStdout` keeps the newline at the end of the output, which breaks a later use."
+                    yield Problem(f"{message} Add `.trim()`.", module.name_span(call), (related,), _trim(module, call))
+
+
+def _returns_a_line(call: Call) -> bool:
+    flag, script = call.argument("returnStdout"), call.argument("script")
+    if call.name not in _SHELLS or not isinstance(flag, Constant) or not flag.value or call.argument("returnStatus"):
+        return False
+    if not isinstance(script, String):
+        return False
+    text = "".join(piece.value if isinstance(piece, Chars) else "x" for piece in script.pieces)
+    last_line = re.sub(r"""'[^']*'|"[^"]*"|\$\([^()]*\)""", lambda part: re.sub(r"[|;&\n]", " ", part[0]), text)
+    stages = re.split(r"\n|;|&&|\|\|", last_line.strip())[-1].split("|")
+    writers = [stage.strip() for stage in stages if not re.fullmatch(_KEEPS_LINE_ENDS, stage.strip())]
+    return call.name != "sh" or (bool(writers) and bool(re.fullmatch(_ENDS_ITS_LINE, writers[-1])))
+
+
+def _uses(module: Module, call: Call) -> list[Node]:
+    """The call itself, or the reads of the variable that keeps its result until that is set again."""
+    names, parent = scopes(module), module.parents.get(call)
+    uses: list[Node] = [call]
+    if holder := names.holder(call):
+        uses = [*names.uses_of(names.key(holder))]
+    elif isinstance(parent, Assign) and (target := module.text(parent.target)).startswith("env."):
+        members = (node for node in module.all(Property) if node.name == target[4:] and module.text(node) == target)
+        uses = sorted([*members, *names.uses_of(target[4:])], key=lambda node: node.start)
+    end = min((use.start for use in uses if use.start > call.start and names.assignment_to(use)), default=None)
+    return [use for use in uses if call.start <= use.start and (end is None or use.start < end)]
+
+
+def _harm(module: Module, use: Node) -> str | None:
+    parent = module.parents.get(use)
+    if isinstance(parent, Binary) and parent.operator in ("==", "!="):
+        other = parent.left if parent.right is use else parent.right
+        is_bare = isinstance(other, String) and other.value and not other.value.endswith("\n")
+        return "with the newline it never equals the other side" if is_bare else None
+    if isinstance(parent, Switch) and parent.subject is use:
+        is_bare = all(isinstance(case.value, String | None) for case in parent.cases)
+        return "with the newline it matches no `case`" if is_bare and "\\n" not in module.text(parent) else None
+    if isinstance(parent, Interpolation) and _cuts_a_command(module, parent):
+        return "the newline ends the command here"
+    return None
+
+
+def _cuts_a_command(module: Module, hole: Interpolation) -> bool:
+    string = module.parents[hole]
+    step = next((outer for outer in module.ancestors(string) if isinstance(outer, Call)), None)
+    if (
+        not isinstance(string, String)
+        or not step
+        or step.name not in _SHELLS
+        or step.argument("script", 0) is not string
+    ):
+        return False
+    shown = ["\0" if piece is hole else piece.value if isinstance(piece, Chars) else "x" for piece in string.pieces]
+    before, _, after = "".join(shown).partition("\0")
+    is_quoted = before.count('"') % 2 or before.count("'") % 2 or "<<" in before
+    return not is_quoted and after.partition("\n")[0].strip()[:1] not in ("", "#", ")")
+
+
+def _trim(module: Module, call: Call) -> Fix:
+    source = module.source
+    end = Span(source, call.end, call.end)
+    if call.parenthesized:
+        return Fix("Add `.trim()`", (Edit(end, ".trim()"),))
+    gap = Span(source, call.name_start + len(call.name), call.named[0].start)
+    return Fix("Add `.trim()`", (Edit(gap, "("), Edit(end, ").trim()")))

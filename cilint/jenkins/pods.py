@@ -67,7 +67,7 @@ def _read_manifest(pod: Pod, manifest: Text) -> None:
         root = None
     spec = _fields(_fields(root).get("spec"))
     # A hole on a line of its own may be any number of containers.
-    pod.known = pod.known and root is not None and root.id == "mapping"
+    pod.known = pod.known and bool(_fields(root))
     pod.known = pod.known and not any(line.lstrip().startswith("${") for line in manifest.shown.split("\n"))
     pod.node_selector = _strings(spec.get("nodeSelector"))
     for item in dict.fromkeys(_items(spec.get("containers"))):

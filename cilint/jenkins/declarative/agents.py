@@ -21,7 +21,7 @@ _OF_THE_NODE = ("customWorkspace", "retries", "useCustomWorkspace")
 
 
 def placements(agent: Agent, host: Host) -> tuple[Placement, ...]:
-    """None for `agent none`."""
+    """There are none for `agent none`."""
     span = host.span(agent.node)
     settings = {name: _value(node, host) for name, node in agent.settings.items()}
     if agent.kind in ("none", "any"):
@@ -35,6 +35,8 @@ def placements(agent: Agent, host: Host) -> tuple[Placement, ...]:
     of_the_node = {name: settings.pop(name) for name in _OF_THE_NODE if name in settings}
     container = None if agent.kind == "label" else _container(agent.kind, settings, span)
     found = labelled(label, label.span) if label else (Placement(span),)
+    if label is None and "label" in agent.settings:  # null is any node, though seldom on purpose
+        found[0].written = Text.of("null", host.span(agent.settings["label"]))
     for placement in found:
         placement.span = span
         placement.container = container

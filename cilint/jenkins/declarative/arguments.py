@@ -133,6 +133,7 @@ def _check_type(checker: Checker, value: Node, name: str, parameter: StepParamet
         return
     subject = f"`{name}` of `{info.name}`"
     written = checker.module.text(value)
+    fix: Fix | None
     if parameter.choices and literal not in parameter.choices:
         message = f"{subject} cannot be {written}"
         checker.unknown(value, str(literal), message, parameter.choices, rule=INVALID_ARGUMENT)

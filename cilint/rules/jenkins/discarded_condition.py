@@ -10,6 +10,7 @@ from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 
 _TESTS = ("==", "!=", "<", ">", "<=", ">=", "=~", "==~", "in")
+_IGNORED = "Only the last value of `expression` counts, so this test is ignored. Join the tests with `&&` or `||`."
 
 
 @rule("discarded-condition", Family.GUARD)
@@ -20,8 +21,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                 if call.name == "expression" and call.closure and call.closure.statements:
                     *earlier, last = call.closure.statements
                     for statement in filter(_only_tests, earlier):
-                        message = "Only the last value of `expression` counts, so this test is ignored. Join the tests with `&&` or `||`."
-                        yield Problem(message, first_line(definition.module.span(statement)))
+                        yield Problem(_IGNORED, first_line(definition.module.span(statement)))
                     yield from _never_tested(definition.module, last.value if isinstance(last, Jump) else last)
     for module in context.pipeline.modules:
         for branch in module.all(If):

@@ -21,7 +21,8 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
             continue
         stays = "the build stays green, and only the stage shows it" if shown else "the build and the stage stay green"
         yield Problem(
-            f"When `{work.command}` fails inside this `catchError`, {stays}. Set `buildResult` to 'UNSTABLE' or 'FAILURE'.",
+            f"When `{work.command}` fails inside this `catchError`, {stays}. "
+            "Set `buildResult` to 'UNSTABLE' or 'FAILURE'.",
             first_line(step.span),
             (Related(first_line(work.span), "this may fail unnoticed"),),
             severity=Severity.INFO if shown else None,

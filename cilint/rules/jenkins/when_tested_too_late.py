@@ -67,7 +67,8 @@ def _queues_first(when: When, stage: ir.Stage, steps: list[ir.Step]) -> Problem 
     if machine is None or not stage.guards_wait_for_agent or "beforeAgent" in when.before:
         return None
     scarce = any(map(needs_gpu, machine.placements))
-    message = f"The stage queues for {'a GPU node' if scarce else 'its agent'} before it tests `when`, even if it is then skipped."
+    awaited = "a GPU node" if scarce else "its agent"
+    message = f"The stage queues for {awaited} before it tests `when`, even if it is then skipped."
     related = Related(first_line(machine.span), "taken first")
     return _problem(when, stage, "beforeAgent", message, related, None if scarce else Severity.INFO)
 

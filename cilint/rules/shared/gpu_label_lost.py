@@ -10,7 +10,7 @@ from cilint.ir.placement import Placement
 from cilint.ir.problems import Problem, Related
 from cilint.rules.rule import Context, Family, rule
 
-_USES_A_GPU = r"nvidia-smi|rocm-smi|amd-smi|rocminfo|compute-sanitizer|--gpus\b|\bgpu\b|_gpu\b|\bgpu_|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES=\d"
+_USES_A_GPU = r"(?:nvidia|rocm|amd)-smi|rocminfo|compute-sanitizer|(?<![a-z])gpus?(?![a-z])|_VISIBLE_DEVICES=\d"
 _MEANS_NO_GPU = r"(?i)(?<![a-z])(?:cpu|no-?gpu|build|compile|lint|docs?)(?![a-z])"
 
 
@@ -51,7 +51,7 @@ def _containers_on_any_node(pipeline: Pipeline) -> Iterator[Problem]:
             outer = next((each.placements[0] for each in reversed(enclosing) if isinstance(each, ir.OnMachine)), None)
             if outer and outer.label is not TRUE and needs_gpu(own):
                 yield Problem(
-                    f"This container asks for a GPU, but its agent does not inherit the label `{show_label(outer.label)}` "
+                    f"This container asks for a GPU, but does not inherit the label `{show_label(outer.label)}` "
                     "and can land on any node. Add `label`, or `reuseNode true`.",
                     own.span._replace(end=own.span.start + len("agent")),
                     (Related(outer.written.span if outer.written else outer.span, "the label that is lost"),),

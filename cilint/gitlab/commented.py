@@ -10,15 +10,20 @@ from cilint.gitlab.loader import YamlFile, parse
 from cilint.gitlab.nodes import Mapping, Node
 from cilint.ir.source import Span
 
-_COMMENT_LINES = r"(?m)^[ \t]*#.*(?:\n(?:\n(?=#+ ? ))?[ \t]*#.*)*"
+_COMMENT_LINES = r"(?m)^[ \t]*#.*(?:\n{1,3}[ \t]*#.*)*"
 _HEADER = r"""(?m)^[ \t]*(#+ {0,2})(["']?[\w.][^\n#]{0,200}?):(?: +&[\w-]+)?[ \t]*$"""
-_EXAMPLE = r"(?i)\b(examples?|usage|e\.g\.|for instance|like (so|this)|uncomment|such as|as follows|template for|you (can|may|could|should|need)|to use|how to|sample)\b"
+_EXAMPLE = (
+    r"(?i)\b(examples?|usage|e\.g\.|for instance|like (so|this)|uncomment|such as|as follows|template for|you (can"
+    r"|may|could|should|need)|to use|use this|how to|sample)\b"
+)
 
 
 class CommentedJob(NamedTuple):
     name: str
     name_span: Span
     lines: Span
+    prose: str  # the comment that introduces it
+    opens_block: bool  # other text lies between it and the job before
 
 
 def comment_blocks(file: YamlFile) -> Iterator[Span]:
@@ -33,8 +38,17 @@ def comment_blocks(file: YamlFile) -> Iterator[Span]:
             yield Span(file.source, start, block.end())
 
 
-def commented_jobs(block: Span) -> list[CommentedJob]:
-    """The jobs and templates in a comment, unless the prose before them offers them as examples."""
+def commented_runs(block: Span) -> list[list[CommentedJob]]:
+    """Each run of jobs and templates in a comment, unless the prose before it offers it as an example."""
+    runs: list[list[CommentedJob]] = []
+    for job in _commented_jobs(block):
+        if job.opens_block or not runs:
+            runs.append([])
+        runs[-1].append(job)
+    return [run for run in runs if not re.search(_EXAMPLE, run[0].prose)]
+
+
+def _commented_jobs(block: Span) -> list[CommentedJob]:
     source, text = block.source, block.source.text
     found: list[CommentedJob] = []
     for header in re.compile(_HEADER).finditer(text, block.start, block.end):
@@ -55,14 +69,11 @@ def commented_jobs(block: Span) -> list[CommentedJob]:
             continue
         lines = Span(source, header.start(), body.end())
         if _is_job(name, re.sub(rf"(?m)^[ \t]*(?:{re.escape(header[1])}|#+[ \t]*$)", "", lines.text)):
-            if not found and re.search(
-                _EXAMPLE,
-                text[block.start : header.end()].replace(header[2], "")
-                if " " not in name
-                else text[block.start : header.end()],
-            ):
-                return []
-            found.append(CommentedJob(name, Span(source, *header.span(2)), lines))
+            before = text[found[-1].lines.end if found else block.start : lines.start]
+            prose = re.sub(r"[#\s]+", " ", before.rpartition("\n\n")[2] + (name if " " in name else ""))
+            found.append(
+                CommentedJob(name, Span(source, *header.span(2)), lines, prose, bool(re.search(r"\w", before)))
+            )
     return found
 
 

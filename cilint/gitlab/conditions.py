@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cilint.gitlab.expressions import Fault, Term, is_valid_pattern, parse, to_pattern
 from cilint.gitlab.nodes import Interpolated, Node, Scalar
 from cilint.gitlab.reading import Reading
+from cilint.gitlab.scalars import ruby_text
 from cilint.gitlab.variables import USE, Scope, reference_to
 from cilint.ir.conditions import (
     FALSE,
@@ -100,6 +101,10 @@ class _Evaluation:
         code = self.text.shown[term.start : term.end]
         if any(operand.operands for operand in term.operands):
             return _certain(Opaque(code, span))
+        if term.kind in ("==", "!=") and any(operand.kind == "pattern" for operand in term.operands):
+            return _certain(constant(term.kind == "!="))
+        if term.operands[0].kind == "pattern":
+            return _certain(Opaque(code, span))
         test = _equals if term.kind in ("==", "!=") else _matches
         lefts, rights = (self.operands(operand, span) for operand in term.operands)
         holds = any_of(
@@ -169,9 +174,9 @@ def _equals(left: Operand, right: Operand, span: Span) -> Condition:
         if isinstance(left, Reference):
             return TRUE if left == right else Same(left, right, span)
         left, right = right, left
-    if not isinstance(left, Reference):
-        return constant(left == right)
     assert not isinstance(right, Reference)
+    if not isinstance(left, Reference):
+        return constant(left is right if None in (left, right) else ruby_text(left) == ruby_text(right))
     if isinstance(right, bool):
         return Equals(left, str(right).lower(), span)
     return FALSE if not right and _is_filled(left) else Equals(left, right, span)
@@ -184,7 +189,7 @@ def _matches(left: Operand, right: Operand, span: Span) -> Condition:
     if pattern is not None and is_valid_pattern(pattern):
         if isinstance(left, Reference):
             return Matches(left, pattern, span)
-        return constant(bool(found_in(pattern, str(left or ""))))
+        return constant(bool(found_in(pattern, ruby_text(left))))
     if isinstance(left, str) and isinstance(right, str):
         return constant(left in right)
     return Opaque(f"{_code(left)} =~ {_code(right)}", span)

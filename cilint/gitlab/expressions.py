@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     | (?P<operator>==|!=|=~|!~|&&|\|\||[!()]) )""",
     re.VERBOSE | re.ASCII,
 )
-_LEVELS = (("||",), ("&&",), ("==", "!=", "=~", "!~"))
+_BINDING = {"!": 0, "==": 1, "!=": 1, "=~": 1, "!~": 1, "&&": 2, "||": 3, ")": 4}  # tightest first
 # What Python compiles from these characters alone, RE2 does too, and loading RE2 takes time.
 _SIMPLE_PATTERN = r"\^?(?:(?:[\w/ :@=,-]|\\[./\[\]d()-]|\.)[*+?]?|\|)*\$?"
 
@@ -37,10 +37,6 @@ class Fault(NamedTuple):
     replacement: str | None = None
 
 
-class _FaultError(Exception):
-    """Its argument is a Fault."""
-
-
 def to_pattern(written: str) -> str | None:
     """`/.../flags` as an RE2 pattern with its flags inline. None if it does not have that form."""
     match = re.fullmatch(r"(?s)/(.*)/([ismU]*)", written)
@@ -56,38 +52,21 @@ def is_valid_pattern(pattern: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def parse(code: str) -> Term | Fault:
-    try:
-        parser = _Parser(code)
-        term = parser.binary(0)
-        if parser.tokens:
-            extra = parser.tokens[-1]
-            raise _fault(
-                "This `)` closes nothing." if extra.kind == ")" else "An operator is missing before this.", extra
-            )
-    except _FaultError as error:
-        fault: Fault = error.args[0]
-        return fault
-    return term
-
-
-def _fault(message: str, term: Term) -> _FaultError:
-    return _FaultError(Fault(message, term.start, term.end))
-
-
-def _tokens(code: str) -> list[Term]:
     tokens: list[Term] = []
     at, end = 0, len(code.rstrip())
     while at < end:
         match = _TOKEN.match(code, at)
         if not match or not match.lastgroup:
-            raise _FaultError(_stray(code, len(code) - len(code[at:].lstrip())))
+            return _stray(code, len(code) - len(code[at:].lstrip()))
         kind, text, at = match.lastgroup, match[match.lastgroup], match.end()
         tokens.append(Term(text if kind == "operator" else kind, text, match.start(kind), at))
         if len(tokens) > MOST_TOKENS:
-            raise _FaultError(Fault(f"The expression is past GitLab's limit of {MOST_TOKENS} tokens.", 0, end))
+            return Fault(f"The expression is past GitLab's limit of {MOST_TOKENS} tokens.", 0, end)
         if kind == "pattern" and not is_valid_pattern(to_pattern(text) or ""):
-            raise _fault("This is not a valid RE2 pattern; RE2 has no look-around or back-references.", tokens[-1])
-    return tokens
+            return Fault(
+                "This is not a valid RE2 pattern; RE2 has no look-around or back-references.", match.start(kind), at
+            )
+    return _tree(tokens) or _misplaced(tokens, code)
 
 
 def _stray(code: str, at: int) -> Fault:
@@ -108,41 +87,53 @@ def _stray(code: str, at: int) -> Fault:
     return Fault(f"`{word}` has no meaning in a rule.", at, at + len(word))
 
 
-class _Parser:
-    def __init__(self, code: str) -> None:
-        self.tokens = _tokens(code)[::-1]
-        self.last = Term("", "", 0, len(code))
+def _tree(tokens: list[Term]) -> Term | None:
+    """GitLab's own method, which also takes operators in odd places as long as each has its operands."""
+    values: list[Term] = []
+    waiting: list[Term] = []
 
-    def take(self, *kinds: str) -> Term | None:
-        if not self.tokens or self.tokens[-1].kind not in kinds:
+    def apply(binding: int) -> bool:
+        while waiting and waiting[-1].kind != "(" and _BINDING[waiting[-1].kind] <= binding:
+            operator = waiting.pop()
+            count = 1 if operator.kind == "!" else 2
+            if len(values) < count:
+                return False
+            operands = tuple(values[-count:])
+            start, end = min(operator.start, operands[0].start), max(operator.end, operands[-1].end)
+            values[-count:] = [Term(operator.kind, "", start, end, operands)]
+        return True
+
+    for token in tokens:
+        if token.kind in ("(", "!"):
+            waiting.append(token)
+        elif token.kind not in _BINDING:
+            values.append(token)
+        elif not apply(_BINDING[token.kind]) or (token.kind == ")" and not waiting):
             return None
-        self.last = self.tokens.pop()
-        return self.last
+        elif token.kind == ")":
+            waiting.pop()
+        else:
+            waiting.append(token)
+    return values[0] if apply(_BINDING[")"]) and not waiting and len(values) == 1 else None
 
-    def binary(self, level: int) -> Term:
-        if level == len(_LEVELS):
-            return self.operand()
-        left = self.binary(level + 1)
-        while operator := self.take(*_LEVELS[level]):
-            right = self.binary(level + 1)
-            left = Term(operator.kind, "", left.start, right.end, (left, right))
-        return left
 
-    def operand(self) -> Term:
-        if operator := self.take("!"):
-            inner = self.operand()
-            return Term("!", "", operator.start, inner.end, (inner,))
-        if opening := self.take("("):
-            inner = self.binary(0)
-            if not self.take(")"):
-                raise (
-                    _fault("An operator is missing before this.", self.tokens[-1])
-                    if self.tokens
-                    else _fault("This `(` is not closed.", opening)
-                )
-            return inner
-        if value := self.take("variable", "string", "pattern", "word", "input"):
-            return value
-        if self.tokens:
-            raise _fault("A value is missing before this.", self.tokens[-1])
-        raise _fault("A value is missing after this." if self.last.kind else "The expression is empty.", self.last)
+def _misplaced(tokens: list[Term], code: str) -> Fault:
+    """Why tokens make no expression."""
+    opened: list[Term] = []
+    wants_value = True
+    for token in tokens:
+        starts_value = token.kind == "!" or token.kind not in _BINDING
+        if token.kind == ")" and not opened:
+            return Fault("This `)` closes nothing.", token.start, token.end)
+        if starts_value != wants_value:
+            return Fault(
+                f"{'A value' if wants_value else 'An operator'} is missing before this.", token.start, token.end
+            )
+        opened = [*opened, token] if token.kind == "(" else opened[:-1] if token.kind == ")" else opened
+        wants_value = token.kind == "(" or (token.kind in _BINDING and token.kind != ")")
+    if not tokens:
+        return Fault("The expression is empty.", 0, len(code))
+    message, token = (
+        ("A value is missing after this.", tokens[-1]) if wants_value else ("This `(` is not closed.", opened[-1])
+    )
+    return Fault(message, token.start, token.end)

@@ -86,7 +86,10 @@ class Graph:
         self.done.add((id(needs), job.path[0]))
         seen: dict[str, Need] = {}
         if keyword == "needs" and len(needs) > MOST_NEEDS:
-            message = f"This job needs {len(needs)} others, and GitLab allows {MOST_NEEDS} unless an administrator raises that."
+            message = (
+                f"This job needs {len(needs)} others, and GitLab allows {MOST_NEEDS} unless an administrator raises "
+                "that."
+            )
             self.reading.report("too-many-needs", message, needs[MOST_NEEDS].span)
         for need in needs:
             self.target(job, need, keyword)

@@ -10,7 +10,7 @@ import yaml
 
 from cilint.gitlab.nodes import Mapping, Missing, Node, ReferenceTag, Scalar, Sequence, is_same
 from cilint.gitlab.recovery import recover
-from cilint.gitlab.scalars import RefusedScalarError, resolve
+from cilint.gitlab.scalars import RefusedScalarError, resolve, resolve_tagged
 from cilint.ir.pipeline import Origin, Unread
 from cilint.ir.problems import Edit, Fix, Problem
 from cilint.ir.source import Source, Span
@@ -25,7 +25,7 @@ MOST_SYNTAX_ERRORS = 10
 _PROPERTIES = r"(?:(?:&[\w-]+|!<[^>]*>|![^\s,\[\]{}]*)(?:\s+(?:#.*)?)*){1,2}"
 _SEQUENCE_END: Any = yaml.SequenceEndEvent
 _MAPPING_END: Any = yaml.MappingEndEvent
-_STRING_TAGS = ("tag:yaml.org,2002:str", "!str", "tag:yaml.org,2002:binary", "!binary")
+_STRING_TAG = "tag:yaml.org,2002:str"
 
 
 @record
@@ -148,10 +148,10 @@ class _Builder:
         span = Span(self.source, start, self.end)
         if event.start_mark.line != event.end_mark.line:
             self.file.multiline_scalars.append(span)
-        if (style and not tag) or tag in _STRING_TAGS:
+        if style and not tag:
             return Scalar(written, written, span, style)
         try:
-            node = Scalar(resolve(written), written, span, style)
+            node = Scalar(resolve_tagged(written, tag) if tag else resolve(written), written, span, style)
         except RefusedScalarError as error:
             fix = None if style else Fix("Quote the value", (Edit(span, f'"{written}"'),), safe=True)
             self.error(f"YAML reads `{written}` as {error}, which GitLab refuses to load. Put it in quotes.", span, fix)
@@ -207,7 +207,7 @@ class _Builder:
             name = key.string
             if self.broken and key.span.start in self.broken:
                 value = Missing(self.broken[key.span.start])
-            if name == "<<" and getattr(event, "tag", None) not in _STRING_TAGS:
+            if name == "<<" and getattr(event, "tag", None) != _STRING_TAG:
                 parents = (
                     value.items if isinstance(value, Sequence) and type(value_event) is not yaml.AliasEvent else [value]
                 )

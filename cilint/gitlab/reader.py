@@ -27,6 +27,7 @@ from cilint.project.project import Project
 DEEPEST_CHILD = 2
 MOST_CHILDREN = 100
 DEFAULT_STAGES = ("build", "test", "deploy")
+_MOST_LEVELS_ABOVE = 3
 _TRIGGER_DEFAULTS = ("interruptible",)
 
 
@@ -42,13 +43,18 @@ def read(source: Source, project: Project, fragment: bool = False) -> GitLabPipe
 
 
 def _root_for(source: Source, project: Project) -> Path:
-    """A project kept inside another, such as an example, has its own root for includes."""
-    if source.path.name == ".gitlab-ci.yml" and source.path.parent != project.root:
-        includes = [each for document in load(source).documents for each in flattened(document.get("include"))]
-        paths = [path.lstrip("/") for each in includes if (path := string(each.get("local") or each))]
-        if any(project.locate(path, source.path.parent) for path in paths) and not any(map(project.locate, paths)):
-            return source.path.parent
-    return project.root
+    """The folder from which the file's local includes are found.
+
+    It is not the project's root if the file belongs to a project inside that one, or if the root was only a guess.
+    """
+    includes = [each for document in load(source).documents for each in flattened(document.get("include"))]
+    paths = [path.lstrip("/") for each in includes if (path := string(each.get("local") or each))]
+    if not paths or any(map(project.locate, paths)):
+        return project.root
+    inner = [source.path.parent] if source.path.name == ".gitlab-ci.yml" else []
+    outer = [] if project.is_whole_checkout else project.root.parents[:_MOST_LEVELS_ABOVE]
+    found = (folder for folder in (*inner, *outer) if any(project.locate(path, folder) for path in paths))
+    return next(found, project.root)
 
 
 def _resolve(reading: Reading, includes: Includes) -> None:

@@ -44,8 +44,9 @@ def resolve(text: str) -> Plain:
     if "\n" in text or len(text) > _LONGEST_NUMBER:
         return text
     if text[0] == ":" and len(text) > 1:
-        return RubySymbol(text[1:])
-    if text[0] == "." and text[1:2].isalpha():
+        quoted = re.match(r""":(["'])(.*)\1""", text)
+        return RubySymbol(quoted[2].removeprefix(":") if quoted else text[1:])
+    if text[0] == "." and text[1:2].isalpha() and text[2:3] not in ("+", "-"):
         return _SPECIAL.get(text.lower(), text)
     if text.isascii() and text.isdigit() and (text[0] != "0" or text == "0"):
         return int(text)
@@ -70,6 +71,19 @@ def _number(text: str) -> Plain:
     if re.fullmatch(_INTEGER, text):
         return int(digits, 8 if re.fullmatch(r"[-+]?0[0-7]*", digits) else 0)
     return _SPECIAL.get(text.lower(), text)
+
+
+def resolve_tagged(text: str, tag: str) -> Plain:
+    """The value of a scalar with a tag, most of which Psych ignores."""
+    name = tag.removeprefix("tag:yaml.org,2002:").removeprefix("!")
+    try:
+        if name == "binary":
+            from base64 import b64decode
+
+            return b64decode(text).decode(errors="replace")
+        return text if name == "str" else float(ruby_text(resolve(text))) if name == "float" else resolve(text)
+    except ValueError:
+        raise RefusedScalarError(f"`{name}` data that it is not") from None
 
 
 def ruby_text(value: Plain) -> str:

@@ -1,21 +1,29 @@
 """Finds a pipeline in which something goes wrong, and says how ordinary that pipeline is."""
 
+import re
+from functools import cached_property
 from typing import NamedTuple
 
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.ir.conditions import (
     TRUE,
+    Atom,
     Condition,
     Equals,
     Exists,
     Opaque,
+    Same,
     all_of,
     any_of,
     atoms,
+    negate,
 )
-from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
+from cilint.ir.references import EVENT, MERGE_REQUEST, REF_NAME, TAG, Kind, Reference
 from cilint.ir.scenario import Scenario, subjects_of
 from cilint.ir.solver import Solver
+
+MOST_SPECIAL_VALUES = 1  # a case that takes more variables than this to bring about is not worth a finding
+_COMMON_EVENTS = {"merge_request": MERGE_REQUEST, "schedule": "schedule", r"\bweb\b": "web"}
 
 
 class Case(NamedTuple):
@@ -39,36 +47,43 @@ class Scenarios:
         if not self.solver.possible(condition):
             return None
         parts = list(atoms(condition))
-        if any(isinstance(atom, Opaque) or Kind.UNKNOWN in (each.kind for each in subjects_of(atom)) for atom in parts):
+        subjects = dict.fromkeys(subject for atom in parts for subject in subjects_of(atom))
+        if any(isinstance(atom, Opaque) for atom in parts) or any(each.kind is Kind.UNKNOWN for each in subjects):
             return None
-        named = {atom.value for atom in parts if isinstance(atom, Equals) and atom.subject == EVENT and atom.value}
-        events = any_of(
-            *(Equals(EVENT, event) for event in sorted(named & {"schedule", "web", MERGE_REQUEST} | {"push"}))
-        )
-        usual = Scenario(
-            {
-                subject: self._usual(subject)
-                for atom in parts
-                for subject in subjects_of(atom)
-                if self._is_set_by_people(subject)
-            }
-        )
-        everyday = all_of(usual.reduce(condition), events)
-        # Whatever starts a child pipeline or includes a fragment, and a workflow out of sight, may rule the case out.
-        is_certain = (
-            not self.pipeline.is_child
-            and not self.pipeline.is_fragment
-            and (self.pipeline.is_complete or self.pipeline.trigger)
-        )
-        is_plain = not any(
-            isinstance(atom, Exists) or Kind.VARIABLE in (each.kind for each in subjects_of(atom))
-            for atom in atoms(everyday)
-        )
-        for tried in (everyday, condition):
-            scenario = self.solver.witness(tried)
-            if scenario and scenario.real:
-                return Case(scenario, bool(tried is everyday and is_certain and is_plain))
+        usual = {subject: self._usual(subject) for subject in subjects if self._is_set_by_people(subject)}
+        condition = all_of(condition, *_tags_are_not_named_like_branches(parts))
+        everyday = all_of(Scenario(usual).reduce(condition), self._common_events)
+        # What other jobs set for themselves, to steer the rules that they share, is not set for a run.
+        own = Scenario({each: None for each in usual if each.kind is Kind.VARIABLE and each.name in self._set_by_jobs})
+        for tried in (everyday, own.reduce(condition)):
+            found = self.solver.witness(tried)
+            if found and found.real:
+                values = {each: value for each, value in found.values.items() if usual.get(each, False) != value}
+                special = [each for each in values if each.kind is not Kind.FACT]
+                if len(special) > MOST_SPECIAL_VALUES or any(_is_impossible(each, values[each]) for each in special):
+                    continue
+                is_plain = not special and not any(isinstance(atom, Exists) for atom in found.answers)
+                return Case(Scenario(values, found.answers), tried is everyday and is_plain and self._sees_all_starts)
         return None
+
+    @cached_property
+    def _common_events(self) -> Condition:
+        """A mirror has no merge requests, and many projects no schedules, so the files must mention them."""
+        text = "\n".join(source.text for source in self.pipeline.sources).lower()
+        named = [event for word, event in _COMMON_EVENTS.items() if re.search(rf"(?m)^[^#\n]*{word}", text)]
+        return any_of(
+            Equals(EVENT, "push"), all_of(Equals(TAG, None), any_of(*(Equals(EVENT, each) for each in named)))
+        )
+
+    @cached_property
+    def _sees_all_starts(self) -> bool:
+        """Whatever starts a child or includes a fragment, and a workflow out of sight, may rule a case out."""
+        pipeline = self.pipeline
+        return not pipeline.is_child and not pipeline.is_fragment and (pipeline.is_complete or bool(pipeline.rules))
+
+    @cached_property
+    def _set_by_jobs(self) -> set[str]:
+        return {name for scope in set(self.pipeline.scopes.values()) for name in scope.written}
 
     def _is_set_by_people(self, subject: Reference) -> bool:
         if subject.kind is Kind.PARAMETER:
@@ -79,3 +94,20 @@ class Scenarios:
     def _usual(self, subject: Reference) -> str | None:
         default = self.pipeline.parameters[subject.name].default if subject.kind is Kind.PARAMETER else None
         return default.literal if default else None
+
+
+def _is_impossible(subject: Reference, value: str | None) -> bool:
+    return not value and subject.name.startswith(
+        ("CI_PROJECT_", "CI_SERVER_", "CI_COMMIT_REF_", "CI_COMMIT_TITLE", "CI_COMMIT_MESSAGE")
+    )
+
+
+def _tags_are_not_named_like_branches(parts: list[Atom]) -> list[Condition]:
+    tags = {atom.value for atom in parts if isinstance(atom, Equals) and atom.subject == TAG}
+    names = [
+        atom
+        for atom in parts
+        if REF_NAME in subjects_of(atom)
+        and (isinstance(atom, Same) or (isinstance(atom, Equals) and atom.value not in tags))
+    ]
+    return [any_of(Equals(TAG, None), negate(atom)) for atom in dict.fromkeys(names)]

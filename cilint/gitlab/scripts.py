@@ -72,7 +72,8 @@ class Code:
         return name in self.text and any(name in script.sets for script, _ in self.parsed)
 
     def reliance_on(self, name: str) -> Span | None:
-        """The first place that uses a variable as if it were set, if nothing here sets it, tests it or only prints it."""
+        """The first place that uses a variable as if it were set, if nothing here sets it, tests it or only"""
+        """prints it."""
         if name not in self.text or self.sets(name) or re.search(_TESTED.format(name), self.text):
             return None
         for script, item in self.parsed:

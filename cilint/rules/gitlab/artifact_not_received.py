@@ -19,7 +19,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             declined = any(need.job == loss.maker.name and not need.artifacts for need in job.needs or ())
             advice = "Remove `artifacts: false`" if declined else f"Add `{maker}` to `{keyword}`"
             yield Problem(
-                f"`{loss.name}` comes from `{maker}`, whose artifacts this job does not get: only those of the jobs in its own `{keyword}` arrive. {advice}.",
+                f"`{loss.name}` comes from `{maker}`, whose artifacts this job does not get: only those of the jobs "
+                f"in its own `{keyword}` arrive. {advice}.",
                 loss.use,
                 (Related(loss.origin, "made here"), Related(node.keys[keyword].span, "what the job receives")),
             )

@@ -62,7 +62,10 @@ def _cut_at_comment(item: Scalar) -> Iterator[Problem]:
         re.sub(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^"']""", "", item.string)[:1] if rest and not item.style else ""
     )
     if rest and unclosed and unclosed in rest[0]:
-        message = "To YAML this ` #` starts a comment, so the command is cut off inside its quotes. Put the whole command in quotes."
+        message = (
+            "To YAML this ` #` starts a comment, so the command is cut off inside its quotes. "
+            "Put the whole command in quotes."
+        )
         yield Problem(
             message,
             Span(source, rest.end() - len(rest[0].lstrip()), rest.end()),
@@ -87,21 +90,23 @@ def _folded(item: Scalar) -> Iterator[Problem]:
             continue
         command = next((each for each in reversed(script.commands) if each.start < offset < each.end), None)
         if re.search(r"(?<!\\)\\$", item.string[: offset - 1]) and not re.match(r"[|&;>]", item.string[offset:]):
-            message = "YAML joins these lines, so the backslash escapes a space, which becomes part of the next word. Remove it, or write the command under `|`."
+            message = (
+                "YAML joins these lines, so the backslash escapes a space, which becomes part of the next word. "
+                "Remove it, or write the command under `|`."
+            )
             yield Problem(message, item.text.span_of(offset - 2, offset - 1), fix=_without_backslashes(item))
             return
-        if (
-            command
-            and plain_name(command.name) in _TAKES_NO_COMMAND
-            and (word := re.match(_COMMAND, item.string[offset:]))
-        ):
-            if command.values[1:2] not in (["-E"], ["--build"]) and any(
-                each.start == offset for each in command.words[1:]
-            ):
-                name = word[0].split()[0]
-                message = f"YAML joins these lines, so `{name}` becomes an argument of `{command.name}` and never runs. Make it an item of its own, or write the lines under `|`."
-                yield Problem(message, item.text.span_of(offset, offset + len(name)))
-                return
+        word = re.match(_COMMAND, item.string[offset:])
+        if not word or not command or command.values[1:2] in (["-E"], ["--build"]):
+            continue
+        if plain_name(command.name) in _TAKES_NO_COMMAND and any(each.start == offset for each in command.words[1:]):
+            name = word[0].split()[0]
+            message = (
+                f"YAML joins these lines, so `{name}` becomes an argument of `{command.name}` and never runs. "
+                "Make it an item of its own, or write the lines under `|`."
+            )
+            yield Problem(message, item.text.span_of(offset, offset + len(name)))
+            return
 
 
 def _without_backslashes(item: Scalar) -> Fix | None:

@@ -11,7 +11,10 @@ from cilint.shell.purposes import Purpose, purpose
 
 _COMMENTS_AFTER = r"(?:[^\n]*)(?:\n(?:[ \t]*\n)*(?:[ \t]+#|#+ +- ).*)*"
 _COMMENTED_LINE = r"(?m)^[ \t]*#+[ \t]*(- +)?(\S.*)$"
-_PROSE = r"(?i)(?<![-\w/$.])(the|is|are|we|to|this|that|of|it|not|does|will|should|because|since|which|see|needs?|and|for|with|on|in)(?![-\w/=.])|^[A-Z][a-z]*:? |\.$"
+_PROSE = (
+    r"(?i)(?<![-\w/$.])(the|is|are|we|to|this|that|of|it|not|does|will|should|because|since|which|see|needs?|and|for"
+    r"|with|on|in)(?![-\w/=.])|^`|^[A-Z][a-z]*:? |\.$"
+)
 _ASSERTION = r"(?:test|\[\[?) +(?:! +)?-[nzfesd] [^;&|]*$|(?:diff|cmp) |grep +-\w*q[^;&|]*$|exit +[1-9]"
 
 
@@ -35,7 +38,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
                     f"The check `{shown}` is commented out. Restore it or delete it.", command, severity=Severity.INFO
                 )
         else:
-            message = f"The check `{shown}` is commented out, and the script has no other, so the job passes whatever it would find. Restore it, with `allow_failure` if it may not pass yet."
+            message = (
+                f"The check `{shown}` is commented out, and the script has no other, so the job passes whatever it "
+                "would find. Restore it, with `allow_failure` if it may not pass yet."
+            )
             yield Problem(message, command)
 
 

@@ -32,6 +32,9 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             continue
         if all(solver.possible(all_of(last.taken, event)) for event in (_IS_REQUEST, _IS_BRANCH_PUSH)):
             assert evidence
-            message = "This rule matches both a branch's pipeline and its merge request's, so each push runs the job twice. Add `workflow: rules` that keep one of the two."
+            message = (
+                "This rule matches both a branch's pipeline and its merge request's, so each push runs the job "
+                "twice. Add `workflow: rules` that keep one of the two."
+            )
             yield Problem(message, last.node.span, (Related(evidence, "the project has merge requests"),))
             return

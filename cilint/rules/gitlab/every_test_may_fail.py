@@ -29,7 +29,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         if purpose_of_name(f"{name} {job.path[0]}") is Purpose.TEST and pipeline.definitions[name].get("stage")
     ]
     if len(tests) > 1 and all(name in tolerated for name in (*tests, *others)):
-        message = f"All {len(tests)} jobs that run tests have `allow_failure: true`, so no failing test turns the pipeline red. Keep it only on those that are known to fail."
+        message = (
+            f"All {len(tests)} jobs that run tests have `allow_failure: true`, so no failing test turns the pipeline "
+            "red. Keep it only on those that are known to fail."
+        )
         yield Problem(
             message, tolerated[tests[0]].span, tuple(Related(jobs[name].span, "may fail") for name in tests[:3])
         )

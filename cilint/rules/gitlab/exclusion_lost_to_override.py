@@ -18,7 +18,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             continue
         for lost in overridden(pipeline, job, "rules")[:1]:
             if (rules, lost) not in done and (exclusion := _lost_exclusion(rules, lost)):
-                message = "These rules replace the inherited ones, among them a `when: never` whose case they do not test. Repeat it, or bring it in with `!reference`."
+                message = (
+                    "These rules replace the inherited ones, among them a `when: never` whose case they do not test. "
+                    "Repeat it, or bring it in with `!reference`."
+                )
                 yield Problem(
                     message, job.keys["rules"].span, (Related(exclusion.span, "this rule no longer applies"),)
                 )

@@ -9,7 +9,10 @@ from cilint.ir.problems import Edit, Fix, Problem
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose
 
-_LOGS = r"(?i)\.log$|(^|/|[-_])logs?(/|/\*+|/\*\*/\*)?$|junit|surefire|test[-_]?(results?|reports?|output)|(^|/)Testing(/|$)|(^|/)screenshots?\b"
+_LOGS = (
+    r"(?i)\.log$|(^|/|[-_])logs?(/|/\*+|/\*\*/\*)?$|junit|surefire|test[-_]?(results?|reports?|output)|(^"
+    r"|/)Testing/Temporary|(^|/)screenshots?\b"
+)
 
 
 @rule("logs-lost-on-failure", Family.DATAFLOW)
@@ -33,5 +36,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
                 (Edit(key._replace(end=key.start), f"when: always\n{indentation(key)}"),),
                 True,
             )
-            message = "Artifacts are kept only when the job passes, so these logs are gone when they are needed. Add `when: always`."
+            message = (
+                "Artifacts are kept only when the job passes, so these logs are gone when they are needed. "
+                "Add `when: always`."
+            )
             yield Problem(message, logs[0].span, fix=fix if is_block else None)

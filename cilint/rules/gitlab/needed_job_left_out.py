@@ -35,7 +35,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             case = scenarios.find(all_of(conditions[job.name], when, negate(conditions[other.name])))
             if case and (case.is_everyday or need.span not in found):
                 found[need.span] = Problem(
-                    f"`{job.family or job.name}` needs `{other.name}`, which is left out of {describe_scenario(case.scenario)}, "
+                    f"`{job.family or job.name}` needs `{other.name}`, which is left out of "
+                    f"{describe_scenario(case.scenario)}, "
                     "so GitLab refuses to create that pipeline. Align their rules, or make the need optional.",
                     need.span,
                     tuple(

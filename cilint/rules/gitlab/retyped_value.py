@@ -23,7 +23,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     values = {value: name for block in blocks for name, node in entries(block) for value in flattened(value_node(node))}
     for value, name in values.items():
         if isinstance(value, Scalar) and value.string != value.written and _matters(pipeline, name, value):
-            message = f"YAML reads `{value.written}` as {_kind(value)}, so `{name}` arrives as `{value.string}`. Put it in quotes."
+            message = (
+                f"YAML reads `{value.written}` as {_kind(value)}, so `{name}` arrives as `{value.string}`. "
+                "Put it in quotes."
+            )
             yield Problem(message, value.span, fix=quoting(value, safe=False))
 
 

@@ -28,7 +28,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             for name in (subject.name for subject in subjects_of(atom) if subject.kind is Kind.VARIABLE):
                 start = f"Rules are evaluated before any job runs, so `${name}` is unset here"
                 if atom.span and name in written:
-                    message = f"{start}, whatever a job writes to its dotenv report. Test it in the script, or in a child pipeline."
+                    message = (
+                        f"{start}, whatever a job writes to its dotenv report. "
+                        "Test it in the script, or in a child pipeline."
+                    )
                     yield Problem(message, atom.span, (Related(written[name], "set here, too late"),))
                 elif atom.span and re.fullmatch(_SET_FOR_JOBS, name):
                     yield Problem(

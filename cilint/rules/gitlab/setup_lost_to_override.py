@@ -24,7 +24,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         for lost in overridden(pipeline, node, "before_script"):
             setup = setups.setdefault(lost, Code(tuple(map(text_of, flattened(lost)))))
             for what, use, definition in _losses(setup, parts.code, job, pipeline):
-                message = f"{what} is set up only in a `before_script` that another one replaces; lists are not merged. Add the inherited commands with `!reference`."
+                message = (
+                    f"{what} is set up only in a `before_script` that another one replaces; lists are not merged. "
+                    "Add the inherited commands with `!reference`."
+                )
                 related = (
                     Related(definition, "defined here"),
                     Related(node.keys["before_script"].span, "replaced here"),

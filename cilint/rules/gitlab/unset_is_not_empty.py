@@ -53,7 +53,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
                 if span.text == node.string[term.start : term.end] and (node.style != '"' or '"' not in better)
                 else None
             )
-            message = f"A variable that is not set is `null`, not an empty string, so this is {'true' if term.kind == '!=' else 'false'} when `{name}` is unset. Write `{better}`."
+            message = (
+                "A variable that is not set is `null`, not an empty string, so this is "
+                f"{'true' if term.kind == '!=' else 'false'} when `{name}` is unset. Write `{better}`."
+            )
             yield Problem(message, span, fix=fix, severity=None if is_certain or term.kind == "!=" else Severity.INFO)
 
 

@@ -16,5 +16,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             continue
         # The rules of another input may use it, and so may a key that a later one overrides.
         if not re.search(rf"(?m)^[^#\n]*\binputs\.{re.escape(symbol.name)}(?![\w-])", source.text):
-            message = f"Nothing in this file uses the input `{symbol.name}`, so its value has no effect. Use `$[[ inputs.{symbol.name} ]]` or remove it."
+            message = (
+                f"Nothing in this file uses the input `{symbol.name}`, so its value has no effect. "
+                f"Use `$[[ inputs.{symbol.name} ]]` or remove it."
+            )
             yield Problem(message, symbol.span)

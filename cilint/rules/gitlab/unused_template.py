@@ -17,5 +17,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             message = f"Only commented-out code uses the template `{template.name}`. Remove both, or restore that code."
             yield Problem(message, template.span, (Related(comment, "the commented-out use"),))
         else:
-            message = f"Nothing extends or refers to the template `{template.name}`, and its leading dot keeps it from running. Use it or remove it."
+            message = (
+                f"Nothing extends or refers to the template `{template.name}`, and its leading dot keeps it from "
+                "running. Use it or remove it."
+            )
             yield Problem(message, template.span, fix=deletion(template.extent, f"Delete `{template.name}`"))

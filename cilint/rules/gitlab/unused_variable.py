@@ -10,7 +10,8 @@ from cilint.rules.rule import Context, Family, rule
 MOST_SEARCHED_FILES = 2000
 _READ_BY_TOOLS = (
     r"(CI|GIT|FF|RUNNER|KUBERNETES|DOCKER|SLURM|SBATCH|CUDA|NVIDIA|HIP|ROCR|OMP|CMAKE|CTEST|PIP|CONDA|AWS|TF|SAST|MAVEN"
-    r"|GRADLE|NPM|CARGO|RUST|CCACHE|SPACK|NCCL|PYTEST)_\w+|\w*(FLAGS|SCHEDULER_PARAMETERS|(?i:proxy))|CC|CXX|FC|TZ|LANG|GO\w+"
+    r"|GRADLE|NPM|CARGO|RUST|CCACHE|SPACK|NCCL|PYTEST)_\w+|\w*(FLAGS|SCHEDULER_PARAMETERS|(?i:proxy))|CC|CXX|FC|TZ"
+    r"|LANG|GO\w+"
 )
 _MAY_READ_VARIABLES = (
     r"(?i)(\.(sh|bash|py|ps1|bat|cmake|mk|ya?ml|toml|ini|js|ts|rb|go|gradle|sbatch|slurm)|/[^./]+|CMakeLists.txt)$"
@@ -35,7 +36,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         )
     }
     for name in _unmentioned(set(unused), pipeline, context.project) if unused else ():
-        message = f"The form offers `{name}`, but no rule or script reads it, so setting it changes nothing. Use it or remove it."
+        message = (
+            f"The form offers `{name}`, but no rule or script reads it, so setting it changes nothing. "
+            "Use it or remove it."
+        )
         yield Problem(message, unused[name].span)
 
 

@@ -30,7 +30,10 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             value = value_node(definition)
             if isinstance(value, Scalar) and "${" in value.string and not definition.get("expand"):
                 for use in re.finditer(r"(?<!\$)\$\{\w+(?::?[-+=?]|[#%/^,:])[^}]*\}", value.string):
-                    message = f"No shell expands a variable's value, so the runner turns `{use[0]}` into nothing. Work out `{name}` in the script."
+                    message = (
+                        f"No shell expands a variable's value, so the runner turns `{use[0]}` into nothing. "
+                        f"Work out `{name}` in the script."
+                    )
                     yield Problem(message, value.text.span_of(*use.span()))
 
 

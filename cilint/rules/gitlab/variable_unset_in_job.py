@@ -39,7 +39,10 @@ def _uses(context: Context[GitLabPipeline]) -> Iterator[tuple[Span, Problem | No
             if unsure or not solver.possible(runs) or solver.possible(all_of(runs, negate(Equals(fact, None)))):
                 yield span, None
             else:
-                message = f"`${name}` is empty here: GitLab sets it only in a pipeline for {kind}, and this job is never in one. {advice}"
+                message = (
+                    f"`${name}` is empty here: GitLab sets it only in a pipeline for {kind}, and this job is never in "
+                    f"one. {advice}"
+                )
                 yield (
                     span,
                     Problem(message, span, tuple(Related(guard.span, "when the job runs") for guard in job.guards[:1])),

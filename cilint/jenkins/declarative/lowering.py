@@ -176,13 +176,15 @@ class _Lowering:
         return (*self.host.take_steps(), ir.Wrapper(self.host.span(scope.sections["tools"]), body(), "tools", versions))
 
     def post(self, scope: Scope, body: Body) -> Steps:
+        start = self.host.mark()
         steps = body()
         hooks = []
         for outcome in POST_CONDITIONS:
             if (call := scope.post.get(outcome)) and call.closure:
                 span = self.host.span(call)
                 certain = outcome in ("always", "cleanup")
-                with self.host.assuming(TRUE if certain else Opaque(f"post {outcome}", span, span.start)):
+                condition = TRUE if certain else Opaque(f"post {outcome}", span, span.start)
+                with self.host.assuming(condition), self.host.afterwards(start, span, outcome == "success"):
                     hooks.append(ir.Hook(span, outcome, self.host.steps(call.closure)))
         return (ir.Post(self.host.span(scope.sections["post"]), steps, tuple(hooks)),) if hooks else steps
 

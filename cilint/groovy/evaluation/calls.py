@@ -1,0 +1,346 @@
+"""Inlines the methods, closures and constructors that the files define."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from cilint.groovy import nodes
+from cilint.groovy.evaluation.facts import NO_FACTS
+from cilint.groovy.evaluation.limits import DEEPEST_CALLS, DEEPEST_UNCERTAIN_RECURSION
+from cilint.groovy.evaluation.objects import Callable, Closure, Frame, Instance, Owner, Script, Type
+from cilint.groovy.evaluation.operators import coerced, is_instance
+from cilint.groovy.evaluation.statements import initial_value, run_body
+from cilint.groovy.evaluation.texts import data_of, spliced_via
+from cilint.groovy.evaluation.uncertainty import repeatedly
+from cilint.groovy.evaluation.values import (
+    MISSING,
+    Call,
+    Cell,
+    Collection,
+    Object,
+    Str,
+    Unknown,
+    Value,
+    is_map,
+    leaves,
+    string,
+)
+from cilint.groovy.observations import EmptyReturn
+from cilint.ir import steps as ir
+from cilint.ir.conditions import TRUE
+from cilint.ir.source import Span
+
+if TYPE_CHECKING:
+    from cilint.groovy.evaluation.evaluator import Evaluator
+
+
+def _is_variadic(parameters: list[nodes.Variable]) -> bool:
+    return bool(parameters) and (parameters[-1].type or "").endswith(("...", "[]"))
+
+
+def _given(parameters: list[nodes.Variable], count: int) -> list[nodes.Variable] | None:
+    """The parameters that so many arguments set. Those with defaults are filled from the left."""
+    if _is_variadic(parameters) and count >= len(parameters) - 1:
+        return parameters
+    spare = count - sum(parameter.value is None for parameter in parameters)
+    if spare < 0 or count > len(parameters):
+        return [] if count == 0 and len(parameters) == 1 else None
+    optional = [parameter for parameter in parameters if parameter.value][spare:]
+    return [parameter for parameter in parameters if parameter not in optional]
+
+
+def _fit(method: nodes.Method, arguments: list[Value]) -> tuple[int, int, int] | None:
+    """How well an overload fits: best is highest. The second number is how many arguments it may yet refuse."""
+    given = _given(method.parameters, len(arguments))
+    if given is None:
+        return None
+    verdicts = [
+        argument is None or is_instance(argument, parameter.type, converting=True)
+        for parameter, argument in zip(given, arguments, strict=False)
+        if parameter.type and parameter.type not in ("def", "Object") and not parameter.type.endswith(("...", "[]"))
+    ]
+    if False in verdicts:
+        return None
+    return len(given) == len(arguments) and not _is_variadic(given), -verdicts.count(None), verdicts.count(True)
+
+
+def dispatch(evaluator: Evaluator, owner: Owner, call: Call) -> Value:
+    overloads = owner.methods[call.name]
+    fitting = [(fit, method) for method in overloads if (fit := _fit(method, call.arguments))]
+    if not fitting and len(call.arguments) == 1 and isinstance(only := call.arguments[0], Collection):
+        spread = [entry.value for entry in evaluator.entries(only)]
+        if only.kind == "list" and len(spread) > 1 and _is_certain(evaluator, only):
+            return dispatch(evaluator, owner, call._replace(arguments=spread))
+    if not fitting:
+        return MISSING
+    best = max(fit[0] for fit, _ in fitting)
+    fitting = [each for each in fitting if each[0][0] == best]
+    if len(fitting) > 1 and any(fit[1] for fit, _ in fitting):
+        return escape(evaluator, call, f"which `{call.name}` is called depends on a type that is not known")
+    return run_method(evaluator, owner, max(fitting, key=lambda each: each[0])[1], call)
+
+
+def _is_certain(evaluator: Evaluator, collection: Collection) -> bool:
+    return not evaluator.contents(collection).doubt and all(e.when is TRUE for e in evaluator.entries(collection))
+
+
+def run_method(evaluator: Evaluator, owner: Owner, method: nodes.Method, call: Call) -> Value:
+    assert method.body
+    name = method.name
+    if isinstance(owner, Script) and owner.name:
+        name = owner.name if name == "call" else f"{owner.name}.{name}"
+    definition = Span(owner.module.source, method.start, method.end)
+    frame = evaluator.new_frame(owner)
+    result = _run(evaluator, frame, method, method.parameters, method.body.statements, call._replace(name=name))
+    if result is None and frame.exit.value is None and not evaluator.dead and method.type != "void":
+        known = {
+            key: cell.value.known
+            for key, cell in frame.scope.cells.items()
+            if any(key == each.name for each in method.parameters)
+            and isinstance(cell.value, Str)
+            and cell.value.known is not None
+        }
+        evaluator.observations.empty_returns.append(EmptyReturn(name, definition, call.span, known))
+    return None if method.type == "void" else coerced(evaluator, result, method.type or "def", call.span)
+
+
+def run_closure(evaluator: Evaluator, closure: Closure, arguments: list[Value], span: Span) -> Value:
+    node = closure.node
+    parameters = node.parameters
+    if parameters is None:
+        parameters = [nodes.Variable(node.start, node.start, "it", None, None)]
+    elif len(parameters) > 1 and len(arguments) == 1 and not any(each.value for each in parameters):
+        only = arguments[0]
+        if isinstance(only, Collection) and not is_map(only) and _is_certain(evaluator, only):
+            arguments = [entry.value for entry in evaluator.entries(only)]
+        elif isinstance(only, Unknown):
+            arguments = [Unknown(only.span, only.reason, only.inert) for _ in parameters]
+    if _given(parameters, len(arguments)) is None:
+        return evaluator.give_up(span, "the closure does not take these arguments")
+    frame = evaluator.new_frame(closure.this, closure)
+    return _run(evaluator, frame, node, parameters, node.statements, Call(closure.name, arguments, span))
+
+
+def _run(
+    evaluator: Evaluator,
+    frame: Frame,
+    node: nodes.Node,
+    parameters: list[nodes.Variable],
+    body: list[nodes.Node],
+    call: Call,
+) -> Value:
+    if evaluator.dead:
+        return None
+    if reason := refusal(evaluator, node, call.span):
+        variables = [*frame.this.fields.values(), *evaluator.script.binding.values()]
+        evaluator.forget([*variables, *(frame.scope.parent.cells.values() if frame.scope.parent else ())], call.span)
+        return escape(evaluator, call._replace(arguments=_plain(call.arguments)), reason)
+    evaluator.work -= 2
+    evaluator.entered.add(node)
+    evaluator.active.append((node, evaluator.depth))
+    outer, evaluator.frame = evaluator.frame, frame
+    try:
+        _bind(evaluator, parameters, call)
+        if not call.name:
+            return run_body(evaluator, body)
+        bound = {name: cell.value for name, cell in frame.scope.cells.items()}
+        held = [(cell, cell.value) for value in bound.values() if (cell := getattr(value, "cell", None))]
+        steps, result = evaluator.nested(lambda: run_body(evaluator, body))
+    finally:
+        evaluator.frame = outer
+        evaluator.active.pop()
+    if steps:
+        changed = {cell for cell, old in held if cell.value is not old}
+        arguments = {
+            name: _peek(evaluator, Unknown(call.span, "") if getattr(value, "cell", None) in changed else value, call)
+            for name, value in bound.items()
+            if name != "it" or value is not None
+        }
+        definition = Span(frame.module.source, node.start, node.end)
+        evaluator.emit(ir.Call(call.span, steps, call.name, definition, arguments), may_throw=False)
+    return result
+
+
+def _plain(arguments: list[Value]) -> list[Value]:
+    return [argument for argument in arguments if not isinstance(argument, Callable)]
+
+
+def _peek(evaluator: Evaluator, value: Value, call: Call) -> ir.Value:
+    """An argument as data, which is no use of it."""
+    names, evaluator.names = evaluator.names, {}
+    data = data_of(evaluator, value, call.span)
+    evaluator.names = names
+    return data
+
+
+def refusal(evaluator: Evaluator, node: nodes.Node, span: Span) -> str:
+    if len(evaluator.active) >= DEEPEST_CALLS:
+        return evaluator.limit(span, f"calls nest past the limit of {DEEPEST_CALLS}").reason
+    if len({depth for active, depth in evaluator.active if active is node}) > DEEPEST_UNCERTAIN_RECURSION:
+        return "it calls itself an unknown number of times"
+    return ""
+
+
+def _bind(evaluator: Evaluator, parameters: list[nodes.Variable], call: Call) -> None:
+    arguments = call.arguments
+    given = _given(parameters, len(arguments)) or []
+    if _is_variadic(given):
+        rest = arguments[len(given) - 1 :]
+        if not (len(rest) == 1 and (isinstance(rest[0], Unknown) or getattr(rest[0], "kind", "") == "array")):
+            arguments = [*arguments[: len(given) - 1], evaluator.list_of(rest, call.span, "array")]
+    values = dict(zip(given, arguments, strict=False))
+    source = evaluator.frame.module.source
+    for parameter in parameters:
+        value = values[parameter] if parameter in values else initial_value(evaluator, parameter)
+        span = Span(source, parameter.start, parameter.start + len(parameter.name))
+        if isinstance(value, Str) and call.name:
+            value = Str(spliced_via(value.pieces, parameter.name), value.span, value.interpolated)
+        evaluator.declare(parameter.name, value, span, parameter.type)
+
+
+def escape(evaluator: Evaluator, call: Call, reason: str) -> Value:
+    """Code out of sight may change the lists and maps that it is given, and run the closures at will."""
+    if evaluator.dead:
+        return None
+    closures = list(dict.fromkeys(handed_over(evaluator, call.arguments, call.span)))
+    arguments = {
+        str(index): data_of(evaluator, argument, call.span)
+        for index, argument in enumerate(_plain(call.arguments) if closures else ())
+    }
+    if isinstance(named := arguments.get("0"), dict):
+        arguments = named | {str(int(key) - 1): value for key, value in arguments.items() if key != "0"}
+    written_here = [leaf for each in call.arguments for leaf in leaves(each) if isinstance(leaf, Collection)]
+    evaluator.forget([collection.cell for collection in written_here], call.span)
+    wrapped = False
+    for closure in closures:
+        unknowns: list[Value] = [Unknown(call.span, reason, inert=False) for _ in range(closure.arity)]
+        evaluator.hazards += 1
+        steps, _ = repeatedly(evaluator, lambda: _use_result(evaluator, closure, unknowns, call.span), call.span)  # noqa: B023
+        if steps:
+            evaluator.emit(ir.Wrapper(call.span, steps, call.name, arguments, known=False))
+            wrapped = True
+    return Unknown(call.span, reason, inert=False) if wrapped else evaluator.give_up(call.span, reason)
+
+
+def _use_result(evaluator: Evaluator, closure: Callable, arguments: list[Value], span: Span) -> None:
+    evaluator.use(closure.run(evaluator, arguments, span))
+
+
+def handed_over(evaluator: Evaluator, values: list[Value], span: Span) -> Iterator[Callable]:
+    """Tells the objects among the values, at any depth, that they have escaped, and gives the closures."""
+    pending, seen = values[::-1], set()
+    while pending:
+        for value in leaves(pending.pop()):
+            evaluator.use(value)
+            if isinstance(value, Callable):
+                yield value
+            elif isinstance(value, Object):
+                value.escaped(evaluator, span)
+            elif isinstance(value, Collection) and value not in seen:
+                seen.add(value)
+                pending += [entry.value for entry in reversed(evaluator.entries(value))]
+
+
+@contextmanager
+def once_for_all(evaluator: Evaluator, owner: Owner) -> Iterator[None]:
+    """For making what outlives the branch in which it is first needed."""
+    trail, facts, frame, outer = len(evaluator.trail), evaluator.facts, evaluator.frame, evaluator.made
+    made: set[Cell] = set()
+    evaluator.made = made
+    evaluator.frame, evaluator.facts = evaluator.new_frame(owner), NO_FACTS
+    try:
+        yield
+    finally:
+        evaluator.trail[trail:] = [write for write in evaluator.trail[trail:] if write[0] not in made]
+        for cell in made:
+            cell.born = 0
+        evaluator.facts, evaluator.frame, evaluator.made = facts, frame, outer
+
+
+def _add_fields(evaluator: Evaluator, owner: Owner, declarations: list[nodes.Declaration]) -> None:
+    for declaration in declarations:
+        for variable in declaration.variables:
+            span = Span(owner.module.source, variable.start, variable.start + len(variable.name))
+            cell = owner.fields[variable.name] = evaluator.cell(None, variable.name, span)
+            cell.type = variable.type
+            evaluator.store(cell, initial_value(evaluator, variable), span)
+
+
+def initialise_fields(evaluator: Evaluator, script: Script) -> None:
+    if "Field" in script.module.source.text and not script.fields:
+        with once_for_all(evaluator, script):
+            _add_fields(evaluator, script, [each for each in script.module.all(nodes.Declaration) if each.is_field])
+
+
+def _declarations(node: nodes.Class, static: bool) -> list[nodes.Declaration]:
+    found = [member for member in node.members if isinstance(member, nodes.Declaration)]
+    return [each for each in found if ("static" in each.modifiers or node.keyword == "interface") == static]
+
+
+def find_type(evaluator: Evaluator, name: str, module: nodes.Module) -> Owner | None:
+    """The class that the name means in this file, if its code is in sight. A file without one is a script's class."""
+    simple = name.rpartition(".")[2]
+    if not simple[:1].isupper():
+        return None
+    candidates = [name] if "." in name else []
+    for line in module.imports:
+        if (line.alias or line.name.rpartition(".")[2]) in (name, "*"):
+            candidates.append(line.name.replace("*", name))
+    folders = module.source.path.parent.parts
+    if "src" in folders:
+        candidates.append(".".join([*folders[len(folders) - folders[::-1].index("src") :], name]))
+    if module.classes and (own := next((each for each in module.all(nodes.Class) if each.name == simple), None)):
+        return _type(evaluator, module, own)
+    for candidate in [*candidates, name]:
+        if found := evaluator.find_module(candidate):
+            node = next((each for each in found.classes if each.name == candidate.rpartition(".")[2]), None)
+            if node:
+                return _type(evaluator, found, node)
+            script = Script(found, {}, simple)
+            initialise_fields(evaluator, script)
+            return script
+    return None
+
+
+def _type(evaluator: Evaluator, module: nodes.Module, node: nodes.Class) -> Type:
+    if node not in evaluator.types:
+        kind = evaluator.types[node] = Type(module, node)
+        with once_for_all(evaluator, kind):
+            for member in node.members:
+                if isinstance(member, nodes.Variable):
+                    span = module.span(member)
+                    constant = Instance(kind)
+                    constant.constant = string(member.name, span)
+                    kind.fields[member.name] = Cell(constant, 0, member.name)
+            _add_fields(evaluator, kind, _declarations(node, static=True))
+            if any(isinstance(member, nodes.Block) for member in node.members):
+                kind.escaped(evaluator, module.span(node))
+    return evaluator.types[node]
+
+
+def construct(evaluator: Evaluator, kind: Type, call: Call) -> Value:
+    if len(evaluator.active) >= DEEPEST_CALLS:
+        return evaluator.give_up(call.span, refusal(evaluator, kind.node, call.span))
+    instance = Instance(kind)
+    outer, evaluator.frame = evaluator.frame, evaluator.new_frame(instance)
+    evaluator.active.append((kind.node, evaluator.depth))
+    try:
+        _add_fields(evaluator, instance, _declarations(kind.node, static=False))
+    finally:
+        evaluator.frame = outer
+        evaluator.active.pop()
+    name = kind.node.name
+    if any(isinstance(member, nodes.Block) for member in kind.node.members):
+        instance.escaped(evaluator, call.span)
+    if name in instance.methods and dispatch(evaluator, instance, call._replace(name=name)) is not MISSING:
+        return instance
+    named = call.argument(0)
+    if isinstance(named, Collection) and is_map(named) and _is_certain(evaluator, named):
+        for entry in evaluator.entries(named):
+            key = entry.key.known if isinstance(entry.key, Str) else None
+            instance.set(evaluator, key or "?", entry.value, call.span)
+    elif call.arguments:
+        return escape(evaluator, call, f"no constructor of `{name}` in sight takes these arguments")
+    return instance

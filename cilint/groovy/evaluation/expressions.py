@@ -1,0 +1,402 @@
+"""Expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import TYPE_CHECKING, Any
+
+from cilint.groovy import nodes
+from cilint.groovy.evaluation import comparisons, library, members, operators
+from cilint.groovy.evaluation.calls import construct
+from cilint.groovy.evaluation.merging import boolean, holds, without
+from cilint.groovy.evaluation.objects import Closure, Owner, Pointer, Script, Type
+from cilint.groovy.evaluation.statements import named
+from cilint.groovy.evaluation.texts import concatenated, pieces_of, spliced_via
+from cilint.groovy.evaluation.uncertainty import pinned
+from cilint.groovy.evaluation.values import (
+    Call,
+    Collection,
+    Entry,
+    Str,
+    Symbolic,
+    Thunk,
+    Unknown,
+    Value,
+    is_map,
+    string,
+    type_of,
+)
+from cilint.ir.conditions import TRUE, Condition, all_of, any_of, constant, negate
+from cilint.ir.source import Span
+from cilint.ir.text import Literal, Piece
+
+if TYPE_CHECKING:
+    from cilint.groovy.evaluation.evaluator import Evaluator
+
+
+def _constant(evaluator: Evaluator, node: nodes.Constant) -> Value:
+    if not isinstance(node.value, float):
+        return node.value
+    try:
+        return Decimal(evaluator.span(node).text)
+    except InvalidOperation:
+        return Unknown(evaluator.span(node), "floating-point numbers are not followed")
+
+
+def _spliced(evaluator: Evaluator, value: Value, node: nodes.Node, span: Span) -> tuple[Piece, ...]:
+    """The value's text, marked with the variable that it came through."""
+    pieces = pieces_of(evaluator, value, span)
+    return spliced_via(pieces, node.name) if isinstance(node, nodes.Name | nodes.Property) else pieces
+
+
+def _string(evaluator: Evaluator, node: nodes.String) -> Value:
+    source = evaluator.frame.module.source
+    pieces: list[Piece] = []
+    for part in node.pieces:
+        span = Span(source, part.start, part.end)
+        if isinstance(part, nodes.Interpolation):
+            pieces += _spliced(evaluator, evaluator.produce(part.expression), part.expression, span)
+        elif part.value:
+            pieces.append(Literal(part.value, span))
+    span = Span(source, node.start, node.end)
+    if node.value is None:
+        return concatenated(evaluator, pieces, span, interpolated=True)
+    evaluator.work -= len(pieces) >> 2
+    return Str(tuple(pieces), span) if pieces else string(node.value, span)
+
+
+def _delegate(evaluator: Evaluator, first: bool) -> Value:
+    """The delegate of the nearest closure that has one, and that looks there before or after its owner."""
+    closure = evaluator.frame.closure
+    while closure:
+        if closure.delegate is not None and closure.delegate_first == first:
+            return closure.delegate
+        closure = closure.outer
+    return None
+
+
+def _holder(evaluator: Evaluator, name: str, reading: bool) -> Value:
+    """The object that has a name which is no local variable."""
+    this = evaluator.frame.this
+    if not evaluator.frame.closure:
+        return this
+    if (delegate := _delegate(evaluator, True)) is not None:
+        is_absent = isinstance(delegate, Owner) and not delegate.field(name)
+        return this if is_absent or (name[:1].isupper() and evaluator.find_type(name, this.module)) else delegate
+    delegate = _delegate(evaluator, False)
+    if reading and isinstance(delegate, Collection) and is_map(delegate) and not this.field(name):
+        return delegate if name in evaluator.contents(delegate).entries else this
+    return this
+
+
+def _name(evaluator: Evaluator, node: nodes.Name) -> Value:
+    frame, name = evaluator.frame, node.name
+    if cell := frame.scope.find(name, node.start):
+        return evaluator.read(cell)
+    span = evaluator.span(node)
+    if name == "this" or (name in ("owner", "thisObject") and frame.closure):
+        return frame.this
+    if name == "delegate" and frame.closure:
+        return frame.closure.delegate or frame.this
+    if name == "super":
+        return Unknown(span, "a superclass is not followed", inert=False)
+    if name[0].isupper() and not name.isupper() and not frame.this.field(name):
+        return evaluator.find_type(name, frame.module) or library.static(name) or frame.this.get(evaluator, name, span)
+    if name in library.CLASSES and not frame.this.field(name):
+        return library.static(name)
+    return members.get(evaluator, _holder(evaluator, name, True), name, span)
+
+
+def _member_name(evaluator: Evaluator, node: nodes.Property | nodes.Call) -> Value:
+    return evaluator.evaluate(node.computed) if node.computed else None
+
+
+def _unless_null(evaluator: Evaluator, receiver: Value, use: Callable[[Value], Value], span: Span) -> Value:
+    """As `?.`."""
+    if isinstance(receiver, Symbolic | Unknown):
+        return use(receiver)
+    present = without(receiver, lambda leaf: leaf is None)
+    is_null = holds(receiver, lambda leaf: constant(leaf is None))
+    return evaluator.fork(negate(is_null), lambda: use(present), lambda: None, span)
+
+
+def _reach(evaluator: Evaluator, receiver: Value, operator: str, use: Callable[[Value], Value], span: Span) -> Value:
+    if operator == "?.":
+        return _unless_null(evaluator, receiver, use, span)
+    return members.spread(evaluator, receiver, use, span) if operator == "*." else use(receiver)
+
+
+def _qualified(node: nodes.Node) -> str:
+    """The dotted name that the expression spells, if it spells one."""
+    if isinstance(node, nodes.Property):
+        return f"{head}.{node.name}" if (head := _qualified(node.receiver)) else ""
+    return node.name if isinstance(node, nodes.Name) else ""
+
+
+def _property(evaluator: Evaluator, node: nodes.Property) -> Value:
+    span = evaluator.span(node)
+    if node.name[:1].isupper() and (name := _qualified(node)).startswith(library.PACKAGES):
+        head = name.partition(".")[0]
+        if not evaluator.frame.scope.find(head, node.start) and not evaluator.frame.this.field(head):
+            is_class = not name.rpartition(".")[0].rpartition(".")[2][:1].isupper()
+            if is_class and (found := evaluator.find_type(name, evaluator.frame.module) or library.static(name)):
+                return found
+    receiver, computed = evaluator.evaluate(node.receiver), _member_name(evaluator, node)
+    if node.operator == ".&":
+        return Pointer(receiver, node.name, [])
+
+    def get(value: Value) -> Value:
+        if node.computed:
+            return members.item(evaluator, value, computed, span)
+        return members.get(evaluator, value, node.name, span)
+
+    return _reach(evaluator, receiver, node.operator, get, span)
+
+
+def _index(evaluator: Evaluator, node: nodes.Index) -> Value:
+    return members.item(
+        evaluator, evaluator.evaluate(node.receiver), evaluator.evaluate(node.index), evaluator.span(node)
+    )
+
+
+def _items(evaluator: Evaluator, items: list[nodes.Node], span: Span) -> tuple[list[Entry], Unknown | None]:
+    entries, doubt = [], None
+    for item in items:
+        if isinstance(item, nodes.Unary) and item.operator == "*":
+            spread = evaluator.evaluate(item.operand)
+            if isinstance(spread, Collection):
+                entries += evaluator.entries(spread)
+            known = isinstance(spread, Collection) and not evaluator.contents(spread).doubt
+            doubt = doubt if known else Unknown(span, "it spreads a list that is not known", inert=False)
+        else:
+            entries.append(Entry(None, pinned(evaluator, evaluator.evaluate(item), "item", span)))
+    return entries, doubt
+
+
+def _list(evaluator: Evaluator, node: nodes.ListLiteral) -> Value:
+    span = evaluator.span(node)
+    entries, doubt = _items(evaluator, node.items, span)
+    return evaluator.collection(entries, "list", span, doubt)
+
+
+def _map(evaluator: Evaluator, entries: list[nodes.Entry], span: Span) -> Collection:
+    if all(entry.name is not None for entry in entries):
+        found = [
+            Entry(evaluator.produce(entry.key), pinned(evaluator, evaluator.evaluate(entry.value), "item", span))
+            for entry in entries
+            if entry.key
+        ]
+        return evaluator.collection(found, "map", span)
+    result = evaluator.collection((), "map", span)
+    for entry in entries:
+        arguments = [evaluator.evaluate(each) for each in (entry.key, entry.value) if each]
+        evaluator.invoke(result, Call("put" if entry.key else "putAll", arguments, span))
+    return result
+
+
+def arguments_of(evaluator: Evaluator, node: nodes.Call | nodes.New, span: Span) -> list[Value] | None:
+    """None if it is not known how many there are."""
+    arguments: list[Value] = [_map(evaluator, node.named, span)] if node.named else []
+    for argument in node.arguments:
+        if isinstance(argument, nodes.Unary) and argument.operator == "*":
+            entries, doubt = _items(evaluator, [argument], span)
+            if doubt or any(entry.when is not TRUE for entry in entries):
+                return None
+            arguments += [entry.value for entry in entries]
+        else:
+            arguments.append(evaluator.produce(argument))
+    if isinstance(node, nodes.Call) and node.closure:
+        arguments.append(Closure(node.closure, evaluator.frame))
+    return arguments
+
+
+def call(evaluator: Evaluator, node: nodes.Call, is_statement: bool) -> Value:
+    span = evaluator.span(node)
+    receiver = evaluator.evaluate(node.receiver) if node.receiver else None
+    computed = _member_name(evaluator, node)
+
+    def invoke(target: Value) -> Value:
+        arguments = arguments_of(evaluator, node, span)
+        if arguments is None:
+            return evaluator.give_up(span, "it spreads a list that is not known over its arguments")
+        if evaluator.dead:
+            return None
+
+        def by_name(name: str) -> Value:
+            made = Call(name, arguments, span, node)
+            return evaluator.invoke(target, made) if node.receiver else _call_bare(evaluator, made, node.start)
+
+        if not node.computed:
+            return by_name(node.name)
+        return evaluator.by_cases(
+            lambda: by_name(comparisons.known_text(evaluator, computed, span)),
+            lambda: evaluator.escape(Call("call", arguments, span), "the name of the method is not known"),
+            span,
+        )
+
+    return _reach(evaluator, receiver, node.operator, invoke, span) if node.receiver else invoke(None)
+
+
+def _call_bare(evaluator: Evaluator, made: Call, offset: int) -> Value:
+    frame = evaluator.frame
+    cell = frame.scope.find(made.name, offset)
+    if cell and (evaluator.is_callable(cell.value) or made.name not in frame.this.methods):
+        return evaluator.invoke(evaluator.read(cell), made._replace(name="call"))
+    if frame.closure:
+        first, last = _delegate(evaluator, True), _delegate(evaluator, False)
+        if members.responds_to(evaluator, first, made.name):
+            return evaluator.invoke(first, made)
+        if made.name not in frame.this.methods and members.responds_to(evaluator, last, made.name):
+            return evaluator.invoke(last, made)
+    for line in frame.module.imports:
+        owner, _, name = line.name.rpartition(".")
+        if line.static and (line.alias or name) in (made.name, "*") and made.name not in frame.this.methods:
+            kind = evaluator.find_type(owner, frame.module)
+            if kind and (name != "*" or made.name in kind.methods):
+                return kind.call(evaluator, made if name == "*" else made._replace(name=name))
+    return evaluator.invoke(frame.this, made)
+
+
+def _new(evaluator: Evaluator, node: nodes.New) -> Value:
+    span = evaluator.span(node)
+    arguments = arguments_of(evaluator, node, span)
+    if arguments is None or node.body:
+        return evaluator.give_up(span, "this way to make an object is not followed")
+    made = Call(node.type, arguments, span)
+    kind = evaluator.find_type(node.type, evaluator.frame.module)
+    if isinstance(kind, Script):
+        return kind
+    if isinstance(kind, Type) and not library.is_exception(node.type):
+        return construct(evaluator, kind, made)
+    return library.construct(evaluator, made)
+
+
+def _unary(evaluator: Evaluator, node: nodes.Unary) -> Value:
+    span = evaluator.span(node)
+    if node.operator == "!":
+        return boolean(negate(evaluator.test(node.operand)), span)
+    if node.operator in ("++", "--"):
+        read, write = _place(evaluator, node.operand, span)
+        old = read()
+        is_number = type_of(old) == "number"
+        new = operators.binary(evaluator, node.operator[0], old, 1, span) if is_number else Unknown(span, "a count")
+        write(new)
+        return old if node.postfix else new
+    return operators.unary(evaluator, node.operator, evaluator.evaluate(node.operand), span)
+
+
+def _logical(evaluator: Evaluator, node: nodes.Binary, span: Span) -> Value:
+    def polarised(condition: Condition) -> Condition:
+        return condition if node.operator == "&&" else negate(condition)
+
+    parts = [polarised(evaluator.test(node.left))]
+    evaluator.when(parts[0], lambda: parts.append(polarised(evaluator.test(node.right))), span)
+    result = all_of(*parts) if node.operator == "&&" else any_of(*map(negate, parts))
+    return boolean(result, span)
+
+
+def _binary(evaluator: Evaluator, node: nodes.Binary) -> Value:
+    span, operator = evaluator.span(node), node.operator
+    if operator in ("&&", "||"):
+        return _logical(evaluator, node, span)
+    left = evaluator.evaluate(node.left)
+    if operator == "?:":
+        present = without(left, lambda leaf: leaf is None)
+        kept = present._replace(optional=False) if isinstance(present, Symbolic) else present
+        condition = evaluator.tested(left, evaluator.span(node.left))
+        return evaluator.fork(
+            condition, lambda: evaluator.facts.settle(kept), lambda: evaluator.produce(node.right), span
+        )
+    if operator == "instanceof":
+        return operators.instance_of(evaluator, left, _qualified(node.right), span)
+    right = evaluator.evaluate(node.right)
+    places = evaluator.span(node.left), evaluator.span(node.right)
+    if operator in ("==", "!="):
+        return boolean(comparisons.compared(evaluator, operator, left, right, span, places), span)
+    if operator == "in":
+        return boolean(comparisons.is_case(evaluator, right, left, span, places[0]), span)
+    if operator == "+" and isinstance(left, Str | Symbolic) and type_of(left) == "string":
+        pieces = _spliced(evaluator, left, node.left, places[0]) + _spliced(evaluator, right, node.right, places[1])
+        return concatenated(evaluator, pieces, span, operators.stays_interpolated(left, right))
+    return operators.binary(evaluator, operator, left, right, span)
+
+
+def _place(evaluator: Evaluator, target: nodes.Node, span: Span) -> tuple[Thunk, Callable[[Value], None]]:
+    """How to read and how to write what is assigned to."""
+    if isinstance(target, nodes.Name):
+        if cell := evaluator.frame.scope.find(target.name, target.start):
+            return lambda: evaluator.evaluate(target), lambda value: evaluator.store(cell, value, span)
+        holder = _holder(evaluator, target.name, False)
+        return lambda: evaluator.evaluate(target), lambda value: members.put(
+            evaluator, holder, target.name, value, span
+        )
+    if isinstance(target, nodes.Property | nodes.Index):
+        receiver = evaluator.evaluate(target.receiver)
+        index = target.index if isinstance(target, nodes.Index) else target.computed
+        if index:
+            key = evaluator.evaluate(index)
+            return (
+                lambda: members.item(evaluator, receiver, key, span),
+                lambda value: members.put_item(evaluator, receiver, key, value, span),
+            )
+        assert isinstance(target, nodes.Property)
+        name, place = target.name, evaluator.span(target)
+        return (
+            lambda: members.get(evaluator, receiver, name, place),
+            lambda value: members.put(evaluator, receiver, name, value, span),
+        )
+
+    def unpack(value: Value) -> None:
+        if not isinstance(target, nodes.ListLiteral):
+            evaluator.give_up(span, "this cannot be assigned to")
+            return
+        values = [members.item(evaluator, value, index, span) for index in range(len(target.items))]
+        for item, part in zip(target.items, values, strict=True):
+            _place(evaluator, item, span)[1](part)
+
+    return lambda: Unknown(span, "this cannot be assigned to"), unpack
+
+
+def _assign(evaluator: Evaluator, node: nodes.Assign) -> Value:
+    span, target = evaluator.span(node), node.target
+    read, write = _place(evaluator, target, span)
+    if node.operator == "=":
+        value = named(evaluator, node.value, target.name if isinstance(target, nodes.Name | nodes.Property) else "")
+    else:
+        value = operators.binary(evaluator, node.operator[:-1], read(), evaluator.evaluate(node.value), span)
+    if not evaluator.dead:
+        write(value)
+    return value
+
+
+def _ternary(evaluator: Evaluator, node: nodes.Ternary) -> Value:
+    return evaluator.fork(
+        evaluator.test(node.condition),
+        lambda: evaluator.produce(node.then),
+        lambda: evaluator.produce(node.otherwise),
+        evaluator.span(node),
+    )
+
+
+def _cast(evaluator: Evaluator, node: nodes.Cast) -> Value:
+    return operators.cast(evaluator, evaluator.evaluate(node.value), node.type, evaluator.span(node))
+
+
+BY_TYPE: dict[type[nodes.Node], Callable[[Evaluator, Any], Value]] = {
+    nodes.Constant: _constant,
+    nodes.String: _string,
+    nodes.Name: _name,
+    nodes.Property: _property,
+    nodes.Index: _index,
+    nodes.Call: lambda evaluator, node: evaluator.evaluate_call(node, False),
+    nodes.New: _new,
+    nodes.ListLiteral: _list,
+    nodes.MapLiteral: lambda evaluator, node: _map(evaluator, node.entries, evaluator.span(node)),
+    nodes.Closure: lambda evaluator, node: Closure(node, evaluator.frame),
+    nodes.Unary: _unary,
+    nodes.Binary: _binary,
+    nodes.Assign: _assign,
+    nodes.Ternary: _ternary,
+    nodes.Cast: _cast,
+}

@@ -1,0 +1,108 @@
+"""What is known to hold on the way to a statement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from cilint.groovy.evaluation.values import Either, Str, Truth, Value
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    All,
+    AnyOf,
+    Condition,
+    Constant,
+    Equals,
+    Junction,
+    Not,
+    all_of,
+    any_of,
+    constant,
+    negate,
+)
+from cilint.ir.references import Reference
+from cilint.ir.text import Choice, Piece, Text
+
+
+class Facts:
+    """Never changes: `given` and `without` make new ones."""
+
+    def __init__(self, answers: dict[Condition, bool], values: dict[Reference, str | None], path: Condition) -> None:
+        self.answers = answers
+        self.values = values
+        self.path = path
+
+    def given(self, condition: Condition) -> Facts:
+        facts = Facts(self.answers.copy(), self.values.copy(), all_of(self.path, condition))
+        facts._learn(condition, True)
+        return facts
+
+    def _learn(self, condition: Condition, answer: bool) -> None:
+        if isinstance(condition, Not):
+            self._learn(condition.operand, not answer)
+            return
+        self.answers[condition] = answer
+        if isinstance(condition, All if answer else AnyOf):
+            for operand in condition.operands:
+                self._learn(operand, answer)
+        elif answer and isinstance(condition, Equals):
+            self.values[condition.subject] = condition.value
+
+    def without(self, is_stale: Callable[[Condition], bool]) -> Facts:
+        answers = {condition: answer for condition, answer in self.answers.items() if not is_stale(condition)}
+        values = {subject: value for subject, value in self.values.items() if Equals(subject, value) in answers}
+        return Facts(answers, values, self.path)
+
+    def decide(self, condition: Condition) -> Condition:
+        """What is left of the condition here."""
+        if not self.answers or isinstance(condition, Constant):
+            return condition
+        if condition in self.answers:
+            return constant(self.answers[condition])
+        if isinstance(condition, Not):
+            return negate(self.decide(condition.operand))
+        if isinstance(condition, Junction):
+            return (all_of if isinstance(condition, All) else any_of)(*map(self.decide, condition.operands))
+        if isinstance(condition, Equals) and condition.subject in self.values:
+            return constant(self.values[condition.subject] == condition.value)
+        return condition
+
+    def narrow(self, value: Value) -> Value:
+        """The value without the cases that cannot arise here."""
+        if not self.answers:
+            return value
+        if type(value) is Either:
+            condition = self.decide(value.condition)
+            if isinstance(condition, Constant):
+                return self.narrow(value.then if condition.value else value.otherwise)
+            return Either(condition, self.narrow(value.then), self.narrow(value.otherwise))
+        if type(value) is Str and value.varies:
+            return Str(self._narrow_pieces(value.pieces), value.span, value.interpolated)
+        return value
+
+    def settle(self, value: Value) -> Value:
+        """As `narrow`, and a boolean that is decided here becomes known."""
+        value = self.narrow(value)
+        if isinstance(value, Truth) and isinstance(answer := self.decide(value.condition), Constant):
+            return answer.value
+        return value
+
+    def _narrow_pieces(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        kept: list[Piece] = []
+        for piece in pieces:
+            if not isinstance(piece, Choice):
+                kept.append(piece)
+            elif (condition := self.decide(piece.condition)) in (TRUE, FALSE):
+                kept += self._narrow_pieces((piece.then if condition is TRUE else piece.otherwise).pieces)
+            else:
+                then, otherwise = self._narrow_text(piece.then), self._narrow_text(piece.otherwise)
+                unchanged = then is piece.then and otherwise is piece.otherwise and condition == piece.condition
+                kept.append(piece if unchanged else Choice(condition, then, otherwise, piece.span, piece.via))
+        return tuple(kept)
+
+    def _narrow_text(self, text: Text) -> Text:
+        pieces = self._narrow_pieces(text.pieces)
+        return text if pieces == text.pieces else Text(pieces, text.span)
+
+
+NO_FACTS = Facts({}, {}, TRUE)

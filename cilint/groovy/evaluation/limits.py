@@ -1,0 +1,13 @@
+"""How much the evaluator takes on. Past one of these a value becomes unknown, and the pipeline's `unread` says so."""
+
+MOST_WORK = 200_000  # expressions, statements and copies in one reading
+MOST_TURNS = 2_000  # of one loop
+MOST_UNCERTAIN_TURNS = 20  # of a `while` loop that may have stopped by then
+DEEPEST_CALLS = 60
+DEEPEST_UNCERTAIN_RECURSION = 3
+DEEPEST_BRANCHES = 300
+LONGEST_STRING = 1_000_000
+MOST_PIECES = 20_000  # of one string
+MOST_ITEMS = 10_000  # of one list or map
+MOST_CASES = 128  # values that one variable can have, or ways in which one operation is tried
+LARGEST_CONDITION = 2_000

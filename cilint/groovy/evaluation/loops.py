@@ -1,0 +1,216 @@
+"""Loops: unrolled where their turns are known, and otherwise one turn that stands for all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from cilint.groovy import nodes
+from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS
+from cilint.groovy.evaluation.merging import choose, replaced, without
+from cilint.groovy.evaluation.objects import Scope
+from cilint.groovy.evaluation.uncertainty import repeatedly
+from cilint.groovy.evaluation.values import (
+    Call,
+    Collection,
+    Entry,
+    Exit,
+    Object,
+    Symbolic,
+    Thunk,
+    Unknown,
+    Value,
+    leaves,
+)
+from cilint.ir import steps as ir
+from cilint.ir.conditions import FALSE, TRUE, negate
+from cilint.ir.references import Kind, Reference
+from cilint.ir.source import Span
+from cilint.ir.text import Text
+
+if TYPE_CHECKING:
+    from cilint.groovy.evaluation.evaluator import Evaluator
+
+RunBlock = Callable[["Evaluator", nodes.Block], None]
+_BY_WHITE_SPACE = {("split",), ("tokenize",), ("tokenize", " "), ("split", " "), ("split", r"\s+")}
+
+
+class _EndlessError(Exception):
+    """A loop cannot be unrolled."""
+
+
+class MapEntry(Object):
+    def __init__(self, entry: Entry) -> None:
+        self.key, self.value = entry.key, entry.value
+
+    def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
+        return self.key if name == "key" else self.value if name == "value" else super().get(evaluator, name, span)
+
+    def call(self, evaluator: Evaluator, call: Call) -> Value:
+        if call.name in ("getKey", "getValue"):
+            return self.get(evaluator, call.name[3:].lower(), call.span)
+        return super().call(evaluator, call)
+
+
+def item_of(collection: Collection, entry: Entry) -> Value:
+    return MapEntry(entry) if collection.kind == "map" else entry.value
+
+
+def if_running(evaluator: Evaluator, run: Thunk, span: Span) -> None:
+    """Runs the code on the ways that have not returned, broken or continued."""
+    leaving = evaluator.frame.exit
+
+    def carry_on() -> Value:
+        evaluator.write(leaving, None)
+        return run()
+
+    def stay_out() -> None:
+        evaluator.write(leaving, without(leaving.value, lambda leaf: leaf is None))
+
+    evaluator.fork(evaluator.is_running(), carry_on, stay_out, span)
+
+
+def absorb(evaluator: Evaluator, keyword: str, label: str, span: Span) -> None:
+    """Ends the `break` or `continue` that is meant for this loop or switch."""
+
+    def after(leaf: Value) -> Value:
+        return None if isinstance(leaf, Exit) and leaf.keyword == keyword and leaf.label in ("", label) else leaf
+
+    leaving = evaluator.frame.exit
+    if leaving.value is not None:
+        evaluator.write(leaving, replaced(leaving.value, after, span))
+
+
+def loop(evaluator: Evaluator, node: nodes.ForIn | nodes.While, run_block: RunBlock, label: str = "") -> None:
+    frame, span = evaluator.frame, evaluator.span(node)
+
+    def body(is_unknown: bool) -> None:
+        frame.unknown_loops.append(is_unknown)
+        try:
+            run_block(evaluator, node.body)
+        finally:
+            frame.unknown_loops.pop()
+        absorb(evaluator, "continue", label, span)
+
+    outer, frame.scope = frame.scope, Scope(frame.scope)
+    try:
+        if isinstance(node, nodes.ForIn):
+            _for(evaluator, node, body, span)
+        else:
+            _while(evaluator, node, body, span)
+    finally:
+        frame.scope = outer
+    absorb(evaluator, "break", label, span)
+
+
+def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], span: Span) -> None:
+    iterable = evaluator.evaluate(node.iterable)
+    name = node.variable.name
+    cell = evaluator.declare(name, None, evaluator.span(node.variable))
+    cell.type, cell.declared_at = node.variable.type, node.body.start
+
+    def turn(item: Value, is_unknown: bool) -> None:
+        evaluator.store(cell, item, span)
+        body(is_unknown)
+
+    def turns(collection: Collection, entries: Sequence[Entry], first: int) -> None:
+        for index in range(first, len(entries)):
+            if evaluator.frame.exit.value is not None:
+                if_running(evaluator, lambda: turns(collection, entries, index), span)  # noqa: B023
+                return
+            if evaluator.dead:
+                return
+            evaluator.when(entries[index].when, lambda: turn(item_of(collection, entries[index]), False), span)  # noqa: B023
+
+    def over(value: Value) -> None:
+        if isinstance(value, Collection) and not evaluator.contents(value).doubt:
+            turns(value, evaluator.entries(value), 0)
+        elif value is not None:
+            for_each_unknown(evaluator, value, name, lambda item: turn(item, True), span)
+
+    evaluator.each_case(iterable, over, span)
+
+
+def for_each_unknown(evaluator: Evaluator, items: Value, name: str, turn: Callable[[Value], Value], span: Span) -> None:
+    """A loop over items that are not known. Those of a text that is split at white space are a run-time value."""
+    variable, words = "", None
+    reason = "it is an item of a list that is not known"
+    item: Value = Unknown(span, reason, isinstance(items, Unknown) and items.inert)
+    if isinstance(items, Collection):
+        doubt = evaluator.contents(items).doubt
+        item = Unknown(span, reason, bool(doubt and doubt.inert))
+        if items.source and items.cell.value.doubt.inert:
+            reference = items.source.reference
+            *before, (method, arguments) = reference.transforms
+            if (method, *arguments) in _BY_WHITE_SPACE:
+                variable = evaluator.fresh_name(name)
+                words = Text.hole(reference._replace(transforms=tuple(before)), items.source.span)
+                item = Symbolic(Reference(Kind.RUNTIME, variable), span)
+    _unknown_loop(evaluator, lambda: turn(item), span, variable, words)
+
+
+def _unknown_loop(evaluator: Evaluator, turn: Thunk, span: Span, variable: str = "", words: Text | None = None) -> None:
+    leaving = evaluator.frame.exit
+    steps, _ = repeatedly(evaluator, turn, span)
+    ways_out = [leaf for leaf in leaves(leaving.value) if isinstance(leaf, Exit)]
+    after: Value = None
+    for keyword, label in dict.fromkeys((way.keyword, way.label) for way in ways_out):
+        if keyword == "return" or label:
+            for way in ways_out:
+                evaluator.use(way.value)
+            value = Unknown(span, "it is returned from a loop whose turns are not known", inert=False)
+            after = choose(evaluator.opaque(span), Exit(keyword, value, label), after, span)
+    evaluator.write(leaving, after)
+    if not all(isinstance(step, ir.Leave | ir.Branch) for step, _ in ir.walk(steps)):
+        evaluator.emit(ir.Loop(span, steps, variable, words), may_throw=False)
+
+
+def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None], span: Span) -> None:
+    leaving, depth = evaluator.frame.exit, evaluator.depth
+    if node.setup:
+        _each_of(evaluator, node.setup)
+
+    def turn(is_unknown: bool) -> None:
+        body(is_unknown)
+        if node.update and not evaluator.dead:
+            update = node.update
+            if_running(evaluator, lambda: _each_of(evaluator, update), span)
+
+    def turns(done: int) -> None:
+        while not evaluator.dead:
+            if leaving.value is not None:
+                if_running(evaluator, lambda: turns(done), span)  # noqa: B023
+                return
+            condition = evaluator.facts.decide(evaluator.test(node.condition)) if node.condition else TRUE
+            if condition is FALSE:
+                return
+            done += 1
+            if done > MOST_TURNS:
+                evaluator.limit(span, f"a loop passed the limit of {MOST_TURNS:,} turns")
+            unsure = evaluator.depth - depth > MOST_UNCERTAIN_TURNS or (done == 1 and condition is not TRUE)
+            if done > MOST_TURNS or unsure or evaluator.work <= 0:
+                raise _EndlessError
+            if condition is not TRUE:
+                evaluator.when(condition, lambda: (turn(False), turns(done))[1], span)  # noqa: B023
+                return
+            turn(False)
+
+    def any_turn() -> None:
+        def stop() -> None:
+            evaluator.emit(ir.Leave(span, "break"), may_throw=False)
+
+        evaluator.when(negate(evaluator.test(node.condition)) if node.condition else FALSE, stop, span)
+        turn(True)
+
+    restore, scope = evaluator.checkpoint(), evaluator.frame.scope
+    try:
+        turns(0)
+    except _EndlessError:
+        restore()
+        evaluator.frame.scope = scope
+        _unknown_loop(evaluator, any_turn, span)
+
+
+def _each_of(evaluator: Evaluator, node: nodes.Node) -> None:
+    for part in node.statements if isinstance(node, nodes.Block) else [node]:
+        evaluator.produce(part)

@@ -1,0 +1,366 @@
+"""The evaluator's state: cells that can be rolled back, the steps so far, and the work that is left."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from cilint.groovy.evaluation.facts import NO_FACTS, Facts
+from cilint.groovy.evaluation.limits import DEEPEST_BRANCHES, MOST_CASES, MOST_ITEMS, MOST_WORK
+from cilint.groovy.evaluation.merging import choose, choose_contents, same
+from cilint.groovy.evaluation.values import (
+    Cell,
+    Collection,
+    Contents,
+    Either,
+    Entry,
+    Thunk,
+    UndecidedError,
+    Unknown,
+    Value,
+    key_of,
+    string,
+)
+from cilint.groovy.observations import Observations
+from cilint.ir import steps as ir
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    Atom,
+    Condition,
+    Constant,
+    Equals,
+    Exists,
+    Opaque,
+    atoms,
+    negate,
+)
+from cilint.ir.pipeline import Unread
+from cilint.ir.references import RESULT, Kind, Reference
+from cilint.ir.scenario import subjects_of
+from cilint.ir.source import Span
+from cilint.ir.text import Choice, Text
+
+
+class Mark(NamedTuple):
+    """A moment to look back to."""
+
+    trail: int
+    clock: int
+    hazards: int
+    facts: Facts
+
+
+class Arm(NamedTuple):
+    """What some code did, after it has been undone."""
+
+    steps: ir.Steps
+    changes: dict[Cell, Any]
+    result: Value
+    dead: bool
+
+
+class Machine:
+    def __init__(self, granted: frozenset[Hashable]) -> None:
+        self.granted = granted  # the needs that an earlier reading found
+        self.needs: set[Hashable] = set()
+        self.observations = Observations()
+        self.unread: list[Unread] = []
+        self.steps: list[ir.Step] = []
+        self.facts = NO_FACTS
+        self.dead = False  # control has certainly thrown
+        self.work = MOST_WORK
+        self.clock = 1
+        self.hazards = 0  # how many things so far could have thrown
+        self.trail: list[tuple[Cell, Any, int]] = []  # each write: the cell, its old value, and `hazards` then
+        self.names: dict[str, ir.Capture | None] = {}  # run-time values
+        self.fleeting: set[str] = {RESULT.name}  # those that later steps change
+        self.any_fleeting = False  # whether such a value, or the workspace, has been read
+        self.depth = 0  # of branches that are not decided
+        self.made: set[Cell] | None = None  # collects new cells
+        self._occurrences: dict[str, dict[Hashable, int]] = {}
+        self._cases_left: int | None = None
+
+    # Limits
+
+    def limit(self, span: Span, reason: str) -> Unknown:
+        if not any(entry.kind == "limit" and entry.reason == reason for entry in self.unread):
+            self.unread.append(Unread("limit", "evaluation", span, reason))
+        return Unknown(span, reason, inert=False)
+
+    def exhausted(self, span: Span) -> Unknown:
+        return self.limit(span, f"the evaluator stopped at its limit of {MOST_WORK:,} operations")
+
+    # Cells
+
+    def cell(self, value: Any, name: str = "", key: Hashable = None) -> Cell:
+        cell = Cell(value, self.clock, name, key)
+        if self.made is not None:
+            self.made.add(cell)
+        return cell
+
+    def write(self, cell: Cell, value: Any) -> None:
+        if cell.born < self.clock:
+            self.trail.append((cell, cell.value, self.hazards))
+        cell.value = value
+
+    def mark(self) -> Mark:
+        self.clock += 1
+        return Mark(len(self.trail), self.clock, self.hazards, self.facts)
+
+    def writes_since(self, mark: Mark) -> list[tuple[Cell, Any, int]]:
+        self.work -= (len(self.trail) - mark.trail) >> 3
+        return [write for write in self.trail[mark.trail :] if write[0].born < mark.clock]
+
+    def undo(self, mark: Mark) -> dict[Cell, Any]:
+        """Gives each older cell the value that it had at the mark, and returns the values that were undone."""
+        undone = {}
+        if len(self.trail) > mark.trail:
+            for cell, old in {cell: old for cell, old, _ in reversed(self.writes_since(mark))}.items():
+                if cell.value is not old:
+                    undone[cell] = cell.value
+                    self.write(cell, old)
+        return undone
+
+    def redo(self, changes: dict[Cell, Any]) -> None:
+        for cell, value in changes.items():
+            self.write(cell, value)
+
+    # Collections
+
+    def collection(self, entries: Iterable[Entry], kind: str, span: Span, doubt: Unknown | None = None) -> Collection:
+        return Collection(self.cell(self.packed(entries, kind, span, doubt)), kind, span)
+
+    def packed(self, entries: Iterable[Entry], kind: str, span: Span, doubt: Unknown | None = None) -> Contents:
+        found = tuple(entries)
+        self.work -= len(found) >> 3
+        if len(found) > MOST_ITEMS:
+            found, doubt = found[:1], self.limit(span, f"a list or map passed the limit of {MOST_ITEMS:,} items")
+        return Contents({key_of(entry.key): entry for entry in found} if kind == "map" else found, doubt)
+
+    def list_of(self, items: Iterable[Value], span: Span, kind: str = "list") -> Collection:
+        return self.collection((Entry(None, item) for item in items), kind, span)
+
+    def map_of(self, entries: dict[str, Value], span: Span) -> Collection:
+        return self.collection((Entry(string(key, span), value) for key, value in entries.items()), "map", span)
+
+    def contents(self, collection: Collection) -> Contents:
+        contents: Contents = collection.cell.value
+        collection.cell.reads += 1
+        if contents.doubt and contents.doubt.need:
+            self.needs.add(contents.doubt.need)
+        return contents
+
+    def entries(self, collection: Collection) -> list[Entry]:
+        """Those that it may hold here, each with what is left of its condition."""
+        found = self.contents(collection).all()
+        self.work -= len(found) >> 2
+        decide = self.facts.decide
+        decided = (entry if entry.when is TRUE else entry._replace(when=decide(entry.when)) for entry in found)
+        return [entry for entry in decided if entry.when is not FALSE]
+
+    # Steps
+
+    def emit(self, step: ir.Step, may_throw: bool = True) -> None:
+        self.steps.append(step)
+        self.hazards += may_throw
+        self.work -= 4
+        if self.any_fleeting and self.facts.answers:
+            self.facts = self.facts.without(self.is_fleeting)
+
+    def fail(self, message: Text | None, span: Span) -> None:
+        self.emit(ir.Fail(span, message))
+        self.dead = True
+
+    def give_up(self, span: Span, reason: str) -> Unknown:
+        """Stands for code that may do anything."""
+        self.emit(ir.Unknown(span, reason))
+        return Unknown(span, reason, inert=False)
+
+    def nested(self, run: Thunk) -> tuple[ir.Steps, Value]:
+        """The steps that the code takes, kept out of the current sequence, and its value."""
+        outer, self.steps = self.steps, []
+        try:
+            result = run()
+            return tuple(self.steps), result
+        finally:
+            self.steps = outer
+
+    def fresh_name(self, base: str) -> str:
+        name, number = base, 1
+        while name in self.names:
+            number += 1
+            name = f"{base}_{number}"
+        self.work -= number >> 4
+        self.names[name] = None
+        return name
+
+    def opaque(self, span: Span, identity: Hashable = None) -> Condition:
+        """A test that is beyond the evaluator. Those with one identity have one answer."""
+        seen = self._occurrences.setdefault(span.text, {})
+        return Opaque(span.text, span, seen.setdefault(object() if identity is None else identity, len(seen)))
+
+    # Values that later steps change
+
+    def is_fleeting(self, condition: Condition) -> bool:
+        return self.any_fleeting and any(map(self._is_fleeting_atom, atoms(condition)))
+
+    def _is_fleeting_atom(self, atom: Atom) -> bool:
+        return isinstance(atom, Exists) or any(map(self.is_fleeting_reference, subjects_of(atom)))
+
+    def is_fleeting_reference(self, reference: Reference) -> bool:
+        return reference.kind is Kind.RUNTIME and reference.name in self.fleeting
+
+    def keep(self, text: Text, base: str) -> Reference:
+        """A run-time value that holds what the text is now."""
+        name = self.fresh_name(base)
+        self.emit(ir.Assign(text.span, name, text, environment=False), may_throw=False)
+        return Reference(Kind.RUNTIME, name)
+
+    def keep_answer(self, condition: Condition, span: Span, base: str = "answer") -> Condition:
+        spelt = Choice(condition, Text.of("true", span), Text.of("false", span), span)
+        return Equals(self.keep(Text((spelt,), span), base), "true", span)
+
+    # Branches
+
+    def enter(self, condition: Condition) -> Mark:
+        mark = self.mark()
+        if condition is not TRUE:
+            self.facts = self.facts.given(condition)
+            self.work -= 2 + (len(self.facts.answers) >> 5)
+        self.depth += 1
+        return mark
+
+    def leave(self, mark: Mark, steps: ir.Steps = (), result: Value = None) -> Arm:
+        arm = Arm(steps, self.undo(mark), result, self.dead)
+        self.facts, self.dead = mark.facts, False
+        self.depth -= 1
+        return arm
+
+    def arm(self, condition: Condition, run: Thunk) -> Arm:
+        mark = self.enter(condition)
+        try:
+            steps, result = self.nested(run)
+        except UndecidedError:
+            self.leave(mark)
+            raise
+        return self.leave(mark, steps, result)
+
+    def fork(self, condition: Condition, then: Thunk, otherwise: Thunk, span: Span) -> Value:
+        """Follows both arms, unless the condition is decided here."""
+        condition = self.facts.decide(condition)
+        if self.dead:
+            return None
+        if isinstance(condition, Constant):
+            return then() if condition.value else otherwise()
+        if self.depth >= DEEPEST_BRANCHES:
+            self.work = 0
+            return self.give_up(span, self.limit(span, f"branches nest past the limit of {DEEPEST_BRANCHES}").reason)
+        first, second = self.arm(condition, then), self.arm(negate(condition), otherwise)
+        if self.is_fleeting(condition) and _outlasts(first, second):
+            condition = self.keep_answer(condition, span)
+        if first.steps:
+            self.emit(ir.Branch(span, first.steps, condition, second.steps), may_throw=False)
+        elif second.steps:
+            self.emit(ir.Branch(span, second.steps, negate(condition)), may_throw=False)
+        return self.join(condition, first, second, span)
+
+    def when(self, condition: Condition, run: Thunk, span: Span) -> Value:
+        return run() if condition is TRUE else self.fork(condition, run, lambda: None, span)
+
+    @contextmanager
+    def assuming(self, condition: Condition, span: Span) -> Iterator[None]:
+        """For code whose steps the caller puts under the condition. It is evaluated even if that cannot hold."""
+        decided = self.facts.decide(condition)
+        mark = self.enter(TRUE if decided is FALSE else condition)
+        yield
+        arm = self.leave(mark)
+        if decided is TRUE:
+            self.redo(arm.changes)
+        elif decided is not FALSE:
+            decided = self.opaque(span) if self.is_fleeting(decided) else decided
+            self.join(decided, arm, Arm((), {}, None, False), span)
+
+    def each_case(self, value: Value, run: Callable[[Value], Value], span: Span) -> Value:
+        if not isinstance(value, Either):
+            return run(value)
+        if self.work <= 0:
+            return self.give_up(span, self.exhausted(span).reason)
+        return self.fork(
+            value.condition,
+            lambda: self.each_case(value.then, run, span),
+            lambda: self.each_case(value.otherwise, run, span),
+            span,
+        )
+
+    def join(self, condition: Condition, first: Arm, second: Arm, span: Span) -> Value:
+        """Carries on from the first arm if the condition holds, and otherwise from the second."""
+        if first.dead or second.dead:
+            survivor = second if first.dead else first
+            self.redo(survivor.changes)
+            self.dead = survivor.dead
+            return survivor.result
+        for cell in first.changes | second.changes:
+            then, otherwise = first.changes.get(cell, cell.value), second.changes.get(cell, cell.value)
+            if isinstance(then, Contents):
+                self.work -= len(then.entries) >> 2
+                self.write(cell, choose_contents(condition, then, otherwise, span))
+            else:
+                self.write(cell, self.charged(choose(condition, then, otherwise, span)))
+        return self.charged(choose(condition, first.result, second.result, span))
+
+    def charged(self, value: Value) -> Value:
+        """Pays for a value in proportion to its size."""
+        self.work -= (getattr(value, "cases", 0) >> 1) + (getattr(value, "weight", 0) >> 2)
+        return value
+
+    def by_cases(self, operation: Thunk, fallback: Thunk, span: Span) -> Value:
+        """Tries an operation that needs known operands, under each answer to the conditions that it asks about."""
+        restore = self.checkpoint()
+        try:
+            return operation()
+        except UndecidedError as error:
+            condition = error.condition
+        restore()
+        outermost = self._cases_left is None
+        left = MOST_CASES if self._cases_left is None else self._cases_left
+        if condition is None or not left or self.work <= 0 or isinstance(self.facts.decide(condition), Constant):
+            return fallback()
+        self._cases_left = left - 1
+        try:
+            return self.fork(condition, *[lambda: self.by_cases(operation, fallback, span)] * 2, span)
+        finally:
+            if outermost:
+                self._cases_left = None
+
+    def checkpoint(self) -> Callable[[], dict[Cell, Any]]:
+        """A function that takes back everything done from now on, and returns the values that it undid."""
+        mark, steps, dead, depth, names = self.mark(), self.steps, self.dead, self.depth, len(self.names)
+        seen = self.observations
+        logs: tuple[list[Any], ...] = (steps, seen.comparisons, seen.tests, seen.empty_returns, seen.reads)
+        lengths = tuple(map(len, logs))
+
+        def restore() -> dict[Cell, Any]:
+            undone = self.undo(mark)
+            del self.trail[mark.trail :]
+            for log, length in zip(logs, lengths, strict=True):
+                del log[length:]
+            while len(self.names) > names:
+                self.names.popitem()
+            self.steps, self.facts, self.dead, self.depth, self.hazards = steps, mark.facts, dead, depth, mark.hazards
+            return undone
+
+        return restore
+
+
+def _outlasts(first: Arm, second: Arm) -> bool:
+    """Whether the answer to a branch's condition is still needed after steps that may change it."""
+    if first.dead or second.dead:
+        return False
+    cells = [
+        cell
+        for cell in first.changes | second.changes
+        if not same(first.changes.get(cell, cell.value), second.changes.get(cell, cell.value))
+    ]
+    if first.steps or second.steps:
+        return bool(cells) or not same(first.result, second.result)
+    return any(cell.name != "return" for cell in cells)

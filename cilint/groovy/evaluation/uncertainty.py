@@ -1,0 +1,205 @@
+"""Code that runs an unknown number of times, or stops at an unknown point, and the variables that it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from cilint.groovy.evaluation.machine import Arm, Mark
+from cilint.groovy.evaluation.merging import doubted, same
+from cilint.groovy.evaluation.texts import text_of
+from cilint.groovy.evaluation.values import (
+    MISSING,
+    Cell,
+    Contents,
+    Either,
+    Exit,
+    Str,
+    Symbolic,
+    Thunk,
+    Truth,
+    Unknown,
+    Value,
+    leaves,
+    type_of,
+)
+from cilint.ir import steps as ir
+from cilint.ir.conditions import Equals
+from cilint.ir.references import Kind, Reference
+from cilint.ir.source import Span
+from cilint.ir.text import Choice, Hole, Piece, Text
+
+if TYPE_CHECKING:
+    from cilint.groovy.evaluation.evaluator import Evaluator
+
+_SCALARS = ("string", "boolean", "number")
+
+
+def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) -> Any:
+    """What a cell holds if that is any of these. A scalar variable can be followed at run time instead."""
+    if all(same(version, versions[0]) for version in versions):
+        return versions[0]
+    reason = f"`{cell.name or 'a collection'}` changes in a loop, or in code that may stop early"
+    if isinstance(versions[0], Contents):
+        evaluator.work -= sum(len(version.entries) for version in versions) >> 3
+        return doubted(versions, Unknown(span, reason, inert=False))
+    cases = [leaf for version in versions for leaf in leaves(version)]
+    present = [case for case in cases if case is not None and case is not MISSING]
+    # Reading a variable that was never assigned throws, and so does using an object that is still null.
+    if cell.key and present and MISSING in cases and not cell.kept_as and None not in cases:
+        assigned = [version for version in versions if version is not MISSING]
+        if all(same(version, assigned[0]) for version in assigned):
+            return assigned[0]
+    types = {type_of(case) for case in present}
+    is_data = all(type_of(case) in _SCALARS or (isinstance(case, Unknown) and case.inert) for case in present)
+    place = cell.key if isinstance(cell.key, Span) else span
+    if len(types) != 1 or (kind := types.pop()) not in _SCALARS:
+        return Unknown(place, reason, is_data)
+    if not cell.kept_as:
+        return Unknown(place, reason, need=cell.key)
+    evaluator.fleeting.add(cell.kept_as)
+    evaluator.any_fleeting = True
+    reference = Reference(Kind.RUNTIME, cell.kept_as)
+    optional = len(present) < len(cases) or any(isinstance(case, Symbolic) and case.optional for case in present)
+    if kind == "boolean":
+        return Truth(Equals(reference, "true", span), span, reference)
+    return Symbolic(reference, span, kind, optional)
+
+
+def follow(evaluator: Evaluator, cell: Cell, value: Value, span: Span) -> None:
+    """Records a change to a variable that is kept at run time. Null is kept as empty."""
+    if cell.key in evaluator.granted and not cell.kept_as:
+        cell.kept_as = evaluator.fresh_name(cell.name)
+    if cell.kept_as:
+        text = Text((), span) if value is None else text_of(evaluator, value, span)
+        evaluator.emit(ir.Assign(span, cell.kept_as, text, environment=False), may_throw=False)
+
+
+def pinned(evaluator: Evaluator, value: Value, name: str, span: Span) -> Value:
+    """The value as it is now, safe from later steps that change what it reads."""
+    if not evaluator.any_fleeting:
+        return value
+    if isinstance(value, Truth) and evaluator.is_fleeting(value.condition):
+        return Truth(evaluator.keep_answer(value.condition, span, name), value.span)
+    if isinstance(value, Symbolic) and evaluator.is_fleeting_reference(value.reference):
+        return value._replace(reference=evaluator.keep(Text.hole(value.reference, span), name))
+    if isinstance(value, Str) and value.known is None and _is_fleeting(evaluator, value.pieces):
+        return Str((Hole(evaluator.keep(value.text, name), span),), value.span, value.interpolated)
+    if isinstance(value, Either):
+        condition = value.condition
+        condition = evaluator.keep_answer(condition, span) if evaluator.is_fleeting(condition) else condition
+        return Either(condition, *(pinned(evaluator, arm, name, span) for arm in (value.then, value.otherwise)))
+    return value
+
+
+def _is_fleeting(evaluator: Evaluator, pieces: tuple[Piece, ...]) -> bool:
+    return any(
+        evaluator.is_fleeting(piece.condition) or _is_fleeting(evaluator, piece.then.pieces + piece.otherwise.pieces)
+        if isinstance(piece, Choice)
+        else isinstance(piece, Hole) and evaluator.is_fleeting_reference(piece.reference)
+        for piece in pieces
+    )
+
+
+def versions_at_hazards(evaluator: Evaluator, mark: Mark) -> dict[Cell, list[Any]]:
+    """For each cell written since the mark, the values that it had whenever something could have thrown."""
+    versions: dict[Cell, list[Any]] = {}
+    since: dict[Cell, int] = {}
+    for cell, old, hazards in evaluator.writes_since(mark):
+        found = versions.setdefault(cell, [])
+        if hazards > since.get(cell, mark.hazards):
+            found.append(old)
+        since[cell] = hazards
+    for cell, hazards in since.items():
+        if evaluator.hazards > hazards:
+            versions[cell].append(cell.value)
+    return {cell: found for cell, found in versions.items() if found and cell.name != "return"}
+
+
+def interrupt(evaluator: Evaluator, versions: dict[Cell, list[Any]], span: Span) -> None:
+    """Puts each cell in the state that an exception may have left it in."""
+    for cell, found in versions.items():
+        evaluator.write(cell, one_of(evaluator, cell, found, span))
+
+
+@contextmanager
+def whatever_happened(evaluator: Evaluator, mark: Mark, span: Span) -> Iterator[None]:
+    """For code that runs whether or not anything since the mark threw, as `finally` does."""
+    versions = versions_at_hazards(evaluator, mark)
+    ending, was_dead = {cell: cell.value for cell in versions}, evaluator.dead
+    interrupt(evaluator, {cell: found if was_dead else [*found, cell.value] for cell, found in versions.items()}, span)
+    starting = {cell: cell.value for cell in versions}
+    evaluator.dead = False
+    yield
+    evaluator.redo({cell: value for cell, value in ending.items() if cell.value is starting[cell]})
+    evaluator.dead |= was_dead
+
+
+def recovered(evaluator: Evaluator, passed: Arm, caught: Arm, span: Span) -> tuple[ir.Steps, Value]:
+    """Carries on from either arm. Returns the steps with which the second tells later code that it ran."""
+    changed = passed.changes | caught.changes
+    versions = {cell: [arm.changes.get(cell, cell.value) for arm in (passed, caught)] for cell in changed}
+    differing = {cell: pair for cell, pair in versions.items() if not same(*pair)}
+    leaves_early = any(cell.name == "return" and _is_needed(pair) for cell, pair in differing.items())
+    if not (passed.dead or caught.dead) and differing and (leaves_early or span in evaluator.granted):
+        flag = evaluator.keep(Text.of("false", span), "caught")
+        result = evaluator.join(Equals(flag, "true", span), caught, passed, span)
+        return (ir.Assign(span, flag.name, Text.of("true", span), environment=False),), result
+    result = evaluator.join(evaluator.opaque(span), caught, passed, span)
+    if not (passed.dead or caught.dead):
+        doubt = Unknown(span, "it depends on whether something threw", inert=False, need=span)
+        for cell, pair in differing.items():
+            if cell.name == "return":
+                evaluator.write(cell, Exit("return", doubt))
+            else:
+                evaluator.write(cell, doubted(pair, doubt) if isinstance(pair[0], Contents) else doubt)
+    return (), result
+
+
+def _is_needed(exits: list[Any]) -> bool:
+    """Whether two ways of leaving differ in more than the value that they return."""
+    return not all(isinstance(each, Exit) and each.keyword == "return" for each in exits)
+
+
+def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = False) -> tuple[ir.Steps, Value]:
+    """The steps of one turn that stands for every turn. If it `completes`, the last turn ran to its end."""
+    versions: dict[Cell, list[Any]] = {}
+    while True:
+        restore = evaluator.checkpoint()
+        interrupt(evaluator, versions, span)
+        starting = {cell: cell.value for cell in versions}
+        mark = evaluator.mark()
+        evaluator.depth += 1
+        steps, result = evaluator.nested(run)
+        evaluator.depth -= 1
+        written: dict[Cell, list[Any]] = {}
+        for cell, old, _ in evaluator.writes_since(mark):
+            if cell.name != "return":
+                written.setdefault(cell, []).append(old)
+        grew = False
+        for cell, olds in written.items():
+            if cell not in versions or not _covers(cell, starting[cell], [*olds, cell.value]):
+                found = [*versions.get(cell, ()), *olds, cell.value]
+                if not all(same(each, found[0]) for each in found):
+                    versions[cell], grew = found, True
+        if not grew or evaluator.work <= 0:
+            break
+        restore()
+    if not completes:
+        evaluator.dead = False
+        for cell, value in starting.items():
+            if isinstance(value, Contents) and value.doubt:
+                evaluator.write(cell, doubted([cell.value], value.doubt))
+            else:
+                evaluator.write(cell, value)
+    return steps, result
+
+
+def _covers(cell: Cell, assumed: Any, versions: list[Any]) -> bool:
+    """Whether what a turn assumed at its start stands for each of these values too."""
+    if isinstance(assumed, Unknown) or (isinstance(assumed, Contents) and assumed.doubt):
+        return True
+    if isinstance(assumed, Symbolic | Truth) and assumed.reference == Reference(Kind.RUNTIME, cell.kept_as):
+        return all(type_of(leaf) in ("null", type_of(assumed)) for each in versions for leaf in leaves(each))
+    return all(same(each, assumed) for each in versions)

@@ -1,0 +1,236 @@
+"""What an expression can come to. Null, booleans and numbers that are known are Python's own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from cilint.ir.conditions import TRUE, Condition
+from cilint.ir.references import Reference
+from cilint.ir.source import Span
+from cilint.ir.text import Choice, Literal, Piece, Text
+
+if TYPE_CHECKING:
+    from cilint.groovy import nodes
+    from cilint.groovy.evaluation.evaluator import Evaluator
+
+
+class Str:
+    """A string, perhaps with holes. `interpolated` is a GString, which no String equals as a key or an item."""
+
+    __slots__ = ("interpolated", "known", "length", "pieces", "span", "varies", "weight")
+
+    def __init__(self, pieces: tuple[Piece, ...], span: Span, interpolated: bool = False) -> None:
+        self.pieces = pieces
+        self.span = span
+        self.interpolated = interpolated
+        known = [piece.text for piece in pieces if type(piece) is Literal]
+        self.known = "".join(known) if len(known) == len(pieces) else None
+        self.varies = False
+        self.weight, self.length = len(pieces), sum(map(len, known))
+        if self.known is None:
+            for piece in pieces:
+                if type(piece) is Choice:
+                    self.varies = True
+                    for arm in (piece.then, piece.otherwise):
+                        inner = Str(arm.pieces, span)
+                        self.weight += inner.weight
+                        self.length += inner.length
+
+    @property
+    def text(self) -> Text:
+        return Text(self.pieces, self.span)
+
+
+def string(text: str, span: Span) -> Str:
+    return Str((Literal(text, span),) if text else (), span)
+
+
+class Symbolic(NamedTuple):
+    """The value of a reference."""
+
+    reference: Reference
+    span: Span
+    type: str = "string"  # string, number, or unknown for one that may also be a boolean
+    optional: bool = False  # it may be null
+
+
+class Truth(NamedTuple):
+    """A boolean that is not known."""
+
+    condition: Condition
+    span: Span
+    reference: Reference | None = None  # which spells it as `true` or `false`
+
+
+class Either:
+    __slots__ = ("cases", "condition", "otherwise", "then")
+
+    def __init__(self, condition: Condition, then: Value, otherwise: Value) -> None:
+        self.condition = condition
+        self.then = then
+        self.otherwise = otherwise
+        self.cases: int = sum(arm.cases if isinstance(arm, Either) else 1 for arm in (then, otherwise))
+
+
+class Unknown:
+    """A value beyond the evaluator. Calling a method of one that is not `inert` may do anything."""
+
+    __slots__ = ("inert", "need", "reason", "span")
+
+    def __init__(self, span: Span, reason: str, inert: bool = True, need: Hashable = None) -> None:
+        self.span = span
+        self.reason = reason
+        self.inert = inert
+        self.need = need  # what another reading should keep at run time, so that this is known
+
+
+class Missing:
+    """The content of a variable that nothing has assigned."""
+
+
+MISSING = Missing()
+
+
+class Exit(NamedTuple):
+    """How control is leaving: a `return` and its value, or a `break` or `continue` and its label."""
+
+    keyword: str
+    value: Value = None
+    label: str = ""
+
+
+class Cell:
+    """A place that can change. All state is in cells, so that an arm of a branch can be undone."""
+
+    __slots__ = ("born", "declared_at", "kept_as", "key", "name", "reads", "type", "value")
+
+    def __init__(self, value: Any, born: int, name: str = "", key: Hashable = None) -> None:
+        self.value = value
+        self.born = born
+        self.name = name
+        self.key = key  # the same in each reading of the files
+        self.type: str | None = None
+        self.declared_at = 0
+        self.kept_as = ""  # the run-time value that follows each change
+        self.reads = 0
+
+
+class Entry(NamedTuple):
+    key: Value  # None in a list
+    value: Value
+    when: Condition = TRUE
+
+
+class Contents(NamedTuple):
+    """A list's items, or a map's entries by `key_of`. If there is a `doubt`, they are only some that it may hold."""
+
+    entries: tuple[Entry, ...] | dict[Hashable, Entry]
+    doubt: Unknown | None = None
+
+    def all(self) -> tuple[Entry, ...]:
+        return tuple(self.entries.values()) if isinstance(self.entries, dict) else self.entries
+
+
+class Collection:
+    __slots__ = ("cell", "kind", "source", "span")
+
+    def __init__(self, cell: Cell, kind: str, span: Span) -> None:
+        self.cell = cell
+        self.kind = kind  # list, set, range, array or map
+        self.span = span
+        self.source: Symbolic | None = None  # the text whose parts these are, with the transform that splits it
+
+
+class Call(NamedTuple):
+    """A call with its arguments evaluated. As in Groovy, named ones are a map that comes first."""
+
+    name: str
+    arguments: list[Value]
+    span: Span
+    node: nodes.Call | None = None
+
+    def argument(self, index: int) -> Value:
+        return self.arguments[index] if -len(self.arguments) <= index < len(self.arguments) else None
+
+
+class Object:
+    """A value with behaviour of its own. What a subclass leaves out is unknown."""
+
+    overrides: tuple[str, ...] = ()  # the methods of every object that its `call` answers itself
+
+    def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
+        return Unknown(span, f"the property `{name}` is not known", inert=False)
+
+    def set(self, evaluator: Evaluator, name: str, value: Value, span: Span) -> None:
+        evaluator.escape(Call(name, [value], span), f"what setting `{name}` does is not known")
+
+    def call(self, evaluator: Evaluator, call: Call) -> Value:
+        return evaluator.escape(call, f"the method `{call.name}` is not known")
+
+    def show(self, evaluator: Evaluator, span: Span) -> Value:
+        """What it turns into inside a string."""
+        return Unknown(span, "the text of an object is not known")
+
+    def escaped(self, evaluator: Evaluator, span: Span) -> None:
+        """It was handed to code that is out of sight."""
+
+
+Value: TypeAlias = (
+    bool | int | Decimal | Str | Symbolic | Truth | Either | Unknown | Collection | Object | Missing | Exit | None
+)
+Thunk: TypeAlias = Callable[[], Value]
+
+
+class UndecidedError(Exception):
+    """An operation needs to know more: the answer to `condition`, or if that is None, something out of reach."""
+
+    def __init__(self, condition: Condition | None = None) -> None:
+        self.condition = condition
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    if isinstance(value, Either):
+        yield from leaves(value.then)
+        yield from leaves(value.otherwise)
+    else:
+        yield value
+
+
+def is_map(value: Value) -> bool:
+    return isinstance(value, Collection) and value.kind == "map"
+
+
+def type_of(value: Value) -> str:
+    """One of string, boolean, number, null, list, map or unknown."""
+    if isinstance(value, Str):
+        return "string"
+    if isinstance(value, bool | Truth):
+        return "boolean"
+    if isinstance(value, int | Decimal):
+        return "number"
+    if isinstance(value, Symbolic):
+        return value.type
+    if isinstance(value, Collection):
+        return "map" if value.kind == "map" else "list"
+    if isinstance(value, Either):
+        types = set(map(type_of, leaves(value)))
+        return types.pop() if len(types) == 1 else "unknown"
+    return "null" if value is None else "unknown"
+
+
+def key_of(value: Value) -> Hashable:
+    """Equal for values that are certainly one key of a map."""
+    if isinstance(value, Str):
+        key = value.text.key if value.known is None else value.known
+        return ("GString", key) if value.interpolated else key
+    if isinstance(value, Symbolic):
+        return (value.reference,)
+    if isinstance(value, bool | int | Decimal):
+        return (type(value), str(value))
+    return value
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -1,0 +1,57 @@
+"""Reads a Jenkinsfile, Declarative or Scripted, and the files that it uses."""
+
+from collections.abc import Hashable
+
+from cilint.ir.pipeline import Parameter, Platform
+from cilint.ir.source import Source
+from cilint.jenkins.comments import opening_comment
+from cilint.jenkins.jobs import build_jobs
+from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.jenkins.scripted.arguments import closed_stages
+from cilint.jenkins.scripted.libraries import Shelf
+from cilint.jenkins.scripted.runtime import Runtime
+from cilint.jenkins.scripted.unreached import unreached_steps
+from cilint.project.project import Project
+
+# A reading can find that it should have known something from the start: a parameter that is declared further down,
+# or a variable that has to be followed at run time. The next reading is told.
+MOST_READINGS = 3
+
+
+def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPipeline:
+    shelf = Shelf(project)
+    module = shelf.module(source)
+    last = module.statements[-1] if module.statements else None
+    returns_itself = last is not None and module.text(last).split() == ["return", "this"]
+    is_library = source.path.parent.name == "vars" or returns_itself or (last is None and bool(module.roots))
+    granted: frozenset[Hashable] = frozenset()
+    expected: dict[str, Parameter] = {}
+    for _ in range(MOST_READINGS):
+        pipeline = JenkinsPipeline(Platform.JENKINS, source, is_fragment=fragment or is_library)
+        runtime = Runtime(pipeline, shelf, granted, expected)
+        _evaluate(runtime)
+        declared_late = runtime.parameters.undeclared & pipeline.parameters.keys()
+        if runtime.work <= 0 or (runtime.needs <= granted and not declared_late):
+            break
+        granted, expected = granted | runtime.needs, pipeline.parameters
+    pipeline.parameters_known = pipeline.parameters_known and bool(pipeline.parameters)
+    pipeline.unreached = unreached_steps(runtime)
+    for handler, cell, reads in runtime.traces:
+        handler.leaves_trace |= cell.reads > reads or cell.key is None or pipeline.is_fragment
+    pipeline.comment = opening_comment(module)
+    pipeline.symbols += runtime.libraries.files.values()
+    build_jobs(pipeline)
+    return pipeline
+
+
+def _evaluate(runtime: Runtime) -> None:
+    source = runtime.pipeline.source
+    runtime.libraries.open(source)
+    steps = runtime.steps
+    try:
+        runtime.run_script(runtime.script)
+    except RecursionError:
+        span = source.span(0, len(source.text))
+        runtime.steps, runtime.work = steps, 0
+        runtime.give_up(span, runtime.limit(span, "the code nests too deeply to be evaluated").reason)
+    runtime.pipeline.flow = closed_stages(runtime, tuple(steps))

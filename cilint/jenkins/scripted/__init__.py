@@ -1,0 +1,1 @@
+"""Jenkins as a Groovy script sees it: its steps, global variables and libraries."""

@@ -11,6 +11,7 @@ from cilint.jenkins.scripted.arguments import closed_stages
 from cilint.jenkins.scripted.libraries import Shelf
 from cilint.jenkins.scripted.runtime import Runtime
 from cilint.jenkins.scripted.unreached import unreached_steps
+from cilint.jenkins.symbols import collect_symbols
 from cilint.project.project import Project
 
 # A reading can find that it should have known something from the start: a parameter that is declared further down,
@@ -39,7 +40,7 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
     for handler, cell, reads in runtime.traces:
         handler.leaves_trace |= cell.reads > reads or cell.key is None or pipeline.is_fragment
     pipeline.comment = opening_comment(module)
-    pipeline.symbols += runtime.libraries.files.values()
+    pipeline.symbols = [*collect_symbols(pipeline), *runtime.libraries.files.values()]
     build_jobs(pipeline)
     return pipeline
 

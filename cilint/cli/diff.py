@@ -37,13 +37,13 @@ def command(paths: tuple[str, ...], base: str | None, choices: Choices, layout: 
     if len(paths) > 1 if base is not None else len(paths) != 2:
         raise click.UsageError("give OLD and NEW, or --base REV and at most one FILE")
     old_name, new_name = paths if base is None else (paths[0] if paths else pipeline_here(),) * 2
-    new, project = load_parsed(new_name, platform)
+    new, project = load_parsed(new_name, platform, choices)
     if base is None:
-        old, _ = load_parsed(old_name, platform)
+        old, _ = load_parsed(old_name, platform, choices)
     else:
         from cilint.project.revision import RevisionFiles
 
-        old, _ = load_parsed(old_name, new.platform, RevisionFiles(absolute(old_name).parent, base))
+        old, _ = load_parsed(old_name, new.platform, choices, RevisionFiles(absolute(old_name).parent, base))
         old_name = f"{base}:{old_name}"
     circumstances = pin(choices, [old, new], lambda: names_read(old) | names_read(new))
     if old.platform is new.platform:

@@ -46,7 +46,7 @@ def command(
     """
     if when is not None and (job is not None or layout == "mermaid"):
         raise click.UsageError("--when goes with neither --job nor --format mermaid")
-    pipeline, project = load_parsed(file or pipeline_here(), platform)
+    pipeline, project = load_parsed(file or pipeline_here(), platform, choices)
     if when is not None:
         jobs = jobs_named(when, pipeline)
         answers = when_they_run(pipeline, jobs, pin(choices, [pipeline], lambda: names_read(pipeline)), project)

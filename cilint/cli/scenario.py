@@ -9,7 +9,7 @@ import click
 
 from cilint.analysis.circumstances import Choices
 from cilint.analysis.reasons import Reason
-from cilint.engine.reading import load
+from cilint.engine.reading import load, read
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline, Platform
 from cilint.output.terminal import place
@@ -70,9 +70,14 @@ def pipeline_here() -> str:
     return found[0]
 
 
-def load_parsed(path: str, platform: Platform | None, files: Files | None = None) -> tuple[Pipeline, Project]:
+def load_parsed(
+    path: str, platform: Platform | None, choices: Choices, files: Files | None = None
+) -> tuple[Pipeline, Project]:
     """Refuses a pipeline that does not parse, since any part of it may have been misread."""
     pipeline, project = load(path, platform, files)
+    if pipeline.platform is Platform.GITLAB and choices.settings:
+        project.overridden = frozenset(name for name, _ in choices.settings)
+        pipeline = read(pipeline.source, project, pipeline.platform)
     for problem in pipeline.problems:
         if problem.rule == "syntax-error":
             raise CilintError(f"{place(problem.span)}: {problem.message}")

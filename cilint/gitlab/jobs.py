@@ -138,7 +138,9 @@ class JobBuilder:
         scope = self.scope
         if isinstance(inherited, Sequence) or plain(inherited) is False:
             names = set(map(string, flattened(inherited)))
-            scope = Scope({name: text for name, text in scope.written.items() if name in names})
+            scope = Scope(
+                {name: text for name, text in scope.written.items() if name in names}, overridden=scope.overridden
+            )
         return scope.within(job_variables(self.reading, variables))
 
     def guards(

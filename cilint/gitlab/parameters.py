@@ -31,7 +31,7 @@ def declare(reading: Reading, tree: Mapping, clauses: Clauses) -> Scope:
         values = {string(value_node(place.values[name])) if place else None for place in places}
         if name not in written and len(values) == 1 and None not in values and places[0]:
             _parameter(reading, places[0], name, plain_scope.within(definitions(places[0])), False)
-    return Scope(written)
+    return Scope(written, overridden=frozenset() if reading.pipeline.is_child else reading.project.overridden)
 
 
 def _tested(reading: Reading, tree: Mapping, clauses: Clauses) -> dict[str, list[Mapping | None]]:

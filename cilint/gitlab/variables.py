@@ -58,8 +58,18 @@ def definitions(node: Node | None) -> dict[str, Text]:
 class Scope:
     """The variables that a job or the pipeline sees. Scopes made from one another share their work."""
 
-    def __init__(self, written: dict[str, Text] | None = None, outer: Scope | None = None) -> None:
+    def __init__(
+        self,
+        written: dict[str, Text] | None = None,
+        outer: Scope | None = None,
+        overridden: frozenset[str] = frozenset(),
+    ) -> None:
+        self.overridden: frozenset[str] = outer.overridden if outer else overridden
         self.own = written or {}
+        if names := self.overridden & self.own.keys():
+            self.own = self.own | {
+                name: Text.hole(Reference(Kind.PARAMETER, name), self.own[name].span) for name in names
+            }
         self.outer = outer
         self.written: dict[str, Text] = outer.written | self.own if outer else self.own
         self._names: dict[Text, tuple[str, ...]] = outer._names if outer else {}

@@ -14,6 +14,7 @@ class Project:
         self.root = root
         self.files = files or Files()
         self.config = config or Config()
+        self.overridden: frozenset[str] = frozenset()  # GitLab variables that the run sets, whatever the files say
         self.consulted: set[Path] = set()  # every path looked for, so that a change to one can be traced back
 
     def locate(self, name: str, base: Path | None = None) -> Path | None:

@@ -219,6 +219,13 @@ class _Outliner:
         entries = _fields(step, main)
         if isinstance(step, ir.Timeout) and step.seconds:
             entries[0] = ("", duration(step.seconds))
+        if isinstance(step, ir.Retry) and step.attempts:
+            entries[0] = ("", f"up to {step.attempts} attempts")
+        if isinstance(step, ir.Action):  # `checkout scm` is the platform's own object, and no unknown
+            entries = [
+                ("", "scm") if isinstance(value, Text) and show(value) == "${scm}" else (name, value)
+                for name, value in entries
+            ]
         if (
             isinstance(step, ir.Timeout | ir.Retry)
             and (step.seconds if isinstance(step, ir.Timeout) else step.attempts) is None

@@ -52,6 +52,11 @@ class PlannedJob:
         return [line for line in self.facts if line.aspect is aspect]
 
     @property
+    def stages(self) -> list[str]:
+        """The stages around it, less the cell of a matrix, which its name gives."""
+        return [stage for stage in self.job.path if not (self.job.axes and stage.startswith("Matrix - "))]
+
+    @property
     def label(self) -> str:
         """An expression that admits every machine which the job may land on."""
         labels = [line.label for line in self.facts if line.label is not None]
@@ -145,7 +150,7 @@ class _Planner:
         return replace(circumstances, scenario=Scenario(values), settings=known)
 
     def job(self, job: Job) -> PlannedJob:
-        presence = self.solver.simplify(self.view.presence(job), self.given)
+        presence = self.solver.for_reading(self.view.presence(job), self.given)
         given = self.given if presence is FALSE else all_of(self.given, presence)
         steps = self.reached([line for line in outline(self.view, job) if line.verb != END], given)
         facts = self.reached([line for lines in facets(self.view, job).values() for line in lines], given)
@@ -158,7 +163,7 @@ class _Planner:
 
     def reached(self, lines: list[Line], given: Condition) -> list[Line]:
         for line in lines:
-            line.condition = self.solver.simplify(line.condition, given)
+            line.condition = self.solver.for_reading(line.condition, given)
         return [line for line in lines if line.condition is not FALSE]
 
     def verdict(self, job: Job, presence: Condition, given: Condition) -> tuple[Runs, Reason | None]:
@@ -179,7 +184,7 @@ class _Planner:
             doubts.append(Reason(describe_briefly(presence), next(spans, None)))
         for wait in dict.fromkeys(filter(None, (_wait(start, bool(stop)) for _, start in starts))):
             waiting = [(when, start) for when, start in starts if _wait(start, bool(stop)) == wait]
-            when = self.solver.simplify(any_of(*(when for when, _ in waiting)), given)
+            when = self.solver.for_reading(any_of(*(when for when, _ in waiting)), given)
             doubts.append(
                 Reason(wait + ("" if when is TRUE else f" (that is {describe_briefly(when)})"), waiting[0][1].span)
             )

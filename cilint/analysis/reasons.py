@@ -26,14 +26,14 @@ def why_absent(view: View, solver: Solver, job: Job) -> Reason:
         return Reason("there is no pipeline for this run", trigger.span)
     for rule in job.rules:
         if solver.implies(given, view.condition(rule.test)) and not rule.admits:
-            test = solver.simplify(rule.test)
+            test = solver.for_reading(rule.test)
             return Reason(
                 "no earlier rule matches" if test is TRUE else f"a rule says never {describe_briefly(test)}", rule.span
             )
     for guard in job.guards:
         for part in guard.condition.operands if isinstance(guard.condition, All) else (guard.condition,):
             if not solver.possible(given := all_of(given, view.condition(part))):
-                part = solver.simplify(part)
+                part = solver.for_reading(part)
                 if isinstance(part, Constant):
                     return Reason(f"`{_quote(guard.span)}` does not hold for it", guard.span)
                 spans = [atom.span for atom in atoms(part) if atom.span]
@@ -58,7 +58,7 @@ def when_they_run(
 
 def _when_it_runs(view: View, solver: Solver, job: Job) -> str:
     given = view.circumstances.given
-    presence = solver.simplify(view.presence(job), given)
+    presence = solver.for_reading(view.presence(job), given)
     words = _when(presence)
     ways: dict[str, list[Condition]] = {}
     for start in job.starts if presence is not FALSE else ():
@@ -67,7 +67,7 @@ def _when_it_runs(view: View, solver: Solver, job: Job) -> str:
             view.condition(start.condition)
         )
     for way, conditions in ways.items():
-        when = solver.simplify(any_of(*conditions), all_of(given, presence))
+        when = solver.for_reading(any_of(*conditions), all_of(given, presence))
         if way and when is not FALSE:
             words += f"; {way}" + ("" if when is TRUE else f" {_when(when)}")
     return words

@@ -159,8 +159,10 @@ def _describe(condition: Condition, holds: bool, outer: str | None, atoms_left: 
         for group in groups
         if atoms_left[0] > 0
     ]
-    parts = _merge_presence(parts, word)
-    return f"({word.join(parts)})" if outer not in (None, word) and len(parts) > 1 else word.join(parts)
+    merged = _merge_presence(parts, word)
+    needs_brackets = len(merged) > 1 or (word == " or " and merged == parts)
+    parts = merged
+    return f"({word.join(parts)})" if outer not in (None, word) and needs_brackets else word.join(parts)
 
 
 def _list_key(part: Condition, holds: bool, word: str) -> object:

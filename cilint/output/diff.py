@@ -119,7 +119,7 @@ def _verdict(report: Report) -> str:
     differences, circumstances = report.diff.differences, report.circumstances
     scope = "every scenario"
     if circumstances.scenario.values or circumstances.changed:
-        scope = describe_circumstances(circumstances)
+        scope = describe_circumstances(circumstances).replace("any run", "every run", 1)
     if not differences:
         return f"Same behaviour in {scope} ({counted(report.diff.jobs, 'job')} compared)."
     jobs = {_name(each) for each in differences if each.pair != WHOLE_PIPELINE}

@@ -38,7 +38,7 @@ def _node(planned: PlannedJob, identifier: str) -> str:
 
 
 def _boxes(jobs: list[PlannedJob]) -> Iterator[tuple[str, list[PlannedJob]]]:
-    for stage, members in groupby(jobs, lambda planned: planned.job.path[:1]):
+    for stage, members in groupby(jobs, lambda planned: planned.stages[:1]):
         yield "".join(stage), list(members)
 
 

@@ -123,7 +123,7 @@ def _summary(planned: PlannedJob) -> Iterator[str]:
 def _branches(jobs: list[PlannedJob], depth: int, brief: bool) -> Iterator[str]:
     groups: list[tuple[str | None, list[PlannedJob]]] = []
     for planned in jobs:
-        stage = planned.job.path[depth] if depth < len(planned.job.path) else None
+        stage = planned.stages[depth] if depth < len(planned.stages) else None
         if stage is None or not groups or groups[-1][0] != stage:
             groups.append((stage, []))
         groups[-1][1].append(planned)
@@ -166,8 +166,8 @@ def _in_full(planned: PlannedJob) -> Iterator[str]:
     job = planned.job
     yield _row("defined", line_of(job.span))
     yield from (_row("from", clean(origin.name) + dim(f"  {line_of(origin.definition)}")) for origin in job.origins)
-    if job.path:
-        yield _row("stage", clean(" > ".join(job.path)))
+    if planned.stages:
+        yield _row("stage", clean(" > ".join(planned.stages)))
     for guard in job.guards:
         yield _row("guard", clean(describe(guard.condition)) + dim(f"  {line_of(guard.span)}"))
     yield from _facts(planned, (Aspect.START, Aspect.FAILURE, Aspect.PLACEMENT), with_places=True)
@@ -207,7 +207,7 @@ def _job_json(planned: PlannedJob) -> dict[str, Any]:
         "waits_for": planned.waits_for,
         "receives": planned.receives,
         "child_jobs": list(map(_job_json, planned.child)),
-        "stages": job.path,
+        "stages": planned.stages,
         "axes": job.axes,
         **place_json(job.span),
         "placement": list(map(line_json, planned.lines(Aspect.PLACEMENT))),

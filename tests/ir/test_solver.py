@@ -201,7 +201,7 @@ def test_a_witness_that_needs_an_impossible_string_or_path_is_not_real():
         (any_of(all_of(P, Q), all_of(P, negate(Q))), "`p` is true"),
         (all_of(negate(Equals(EVENT, MERGE_REQUEST)), is_present(TAG)), "it is for a tag"),
         (negate(any_of(P, is_present(X))), "`p` is false and X has no value"),
-        (any_of(all_of(P, Equals(X, "a")), all_of(P, Equals(X, "b"))), '`p` is true and X is "a" or "b"'),
+        (any_of(all_of(P, Equals(X, "a")), all_of(P, Equals(X, "b"))), '`p` is true and (X is "a" or "b")'),
         (any_of(*(Equals(MODE, choice) for choice in WORLD.choices[MODE])), "always"),
     ],
 )

@@ -252,7 +252,7 @@ class Comparison:
         condition = difference.condition
         is_inside = difference.aspect is not Aspect.RUNS and difference.pair.old and difference.pair.new
         obvious = self.both(difference.pair) if is_inside else self._taken_for_granted
-        when = self.solver.simplify(condition, obvious)
+        when = self.solver.for_reading(condition, obvious)
         difference.when = "" if when is TRUE else describe(when)
         if condition not in self._witnesses:
             self._witnesses[condition] = self.solver.witness(condition) or Scenario(real=False)

@@ -1,10 +1,10 @@
 """Answers "can it hold?" about conditions and label formulas. It never calls a possible thing impossible."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
-from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, Constant, Not, all_of, atoms, negate
+from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, Constant, Equals, Junction, Not, all_of, atoms, negate
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver.axioms import Axioms
@@ -67,6 +67,22 @@ class Solver:
         if (condition, given) not in self._simplified:
             self._simplified[condition, given] = self._simplify(condition, given)
         return self._simplified[condition, given]
+
+    def for_reading(self, condition: Condition, given: Condition = TRUE) -> Condition:
+        """As `simplify`, and a value that has two choices is the one rather than not the other."""
+
+        @cache
+        def plain(part: Condition) -> Condition:
+            if isinstance(part, Junction):
+                return type(part)(tuple(map(plain, part.operands)))
+            if isinstance(part, Not) and isinstance(test := part.operand, Equals):
+                choices = self.world.choices.get(test.subject, ())
+                if len(choices) == 2 and test.value in choices:
+                    return Equals(test.subject, choices[choices[0] == test.value], test.span)
+            return part
+
+        short = self.simplify(condition, given)
+        return plain(short)
 
     def _simplify(self, condition: Condition, given: Condition) -> Condition:
         if not self.possible(all_of(given, condition)):

@@ -24,7 +24,7 @@ from cilint.ir.conditions import (
 )
 from cilint.ir.patterns import found_in
 from cilint.ir.problems import Edit, Fix
-from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
+from cilint.ir.references import EVENT, EVENTS, MERGE_REQUEST, Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Hole, Text
 
@@ -190,6 +190,8 @@ def _matches(left: Operand, right: Operand, span: Span) -> Condition:
         if isinstance(left, Reference):
             return Matches(left, pattern, span)
         return constant(bool(found_in(pattern, ruby_text(left))))
+    if left == EVENT and isinstance(right, str):
+        return any_of(*(Equals(EVENT, event, span) for event in EVENTS if event in right))
     if isinstance(left, str) and isinstance(right, str):
         return constant(left in right)
     return Opaque(f"{_code(left)} =~ {_code(right)}", span)

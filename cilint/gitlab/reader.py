@@ -38,7 +38,7 @@ def read(source: Source, project: Project, fragment: bool = False) -> GitLabPipe
     folder = _root_for(source, project)
     includes.read(source, Place(folder))
     _resolve(reading, includes)
-    _Children(project, folder).read(pipeline, 1)
+    _Children(project, folder).read(pipeline)
     return pipeline
 
 
@@ -173,6 +173,11 @@ def _order(pipeline: GitLabPipeline, tree: Mapping, jobs: list[Job]) -> None:
         before = tuple(job.name for job in members)
 
 
+def _leads_to(pipeline: GitLabPipeline, other: GitLabPipeline) -> bool:
+    below = {*pipeline.children, *pipeline.child_of.values()}
+    return pipeline is other or any(_leads_to(child, other) for child in below)
+
+
 class _Children:
     """Reads each distinct `trigger:include` that has a local file."""
 
@@ -181,11 +186,11 @@ class _Children:
         self.folder = folder
         self.done: dict[str, GitLabPipeline | None] = {}
 
-    def read(self, parent: GitLabPipeline, level: int) -> None:
+    def read(self, parent: GitLabPipeline, ancestors: tuple[GitLabPipeline, ...] = ()) -> None:
         for job in parent.jobs:
             trigger = parent.definitions[job.family or job.name].get("trigger")
             include = trigger.get("include") if trigger else None
-            if not include or level > DEEPEST_CHILD:
+            if not include or len(ancestors) >= DEEPEST_CHILD:
                 continue
             key = repr(to_data(include))
             if key not in self.done and len(self.done) >= MOST_CHILDREN:
@@ -197,8 +202,8 @@ class _Children:
                 child = self.done[key] = self.child(parent, include)
                 if child:
                     parent.children.append(child)
-                    self.read(child, level + 1)
-            if child := self.done[key]:
+                    self.read(child, (*ancestors, parent))
+            if (child := self.done[key]) and not _leads_to(child, parent):
                 parent.child_of[job.name] = child
 
     def child(self, parent: GitLabPipeline, include: Node) -> GitLabPipeline | None:

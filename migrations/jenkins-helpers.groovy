@@ -136,15 +136,15 @@ def exitedWith(List codes, failure) {
 }
 
 // A timeout that fails the job. A plain one would abort the whole build.
-def failAfter(int time, String unit, Closure body) {
-    def deadline = System.currentTimeMillis() + time * [SECONDS: 1000L, MINUTES: 60000L, HOURS: 3600000L][unit]
+def failAfterMinutes(int minutes, Closure body) {
+    def deadline = System.currentTimeMillis() + minutes * 60000L
     try {
-        timeout(time: time, unit: unit) { body() }
+        timeout(time: minutes, unit: 'MINUTES') { body() }
     } catch (org.jenkinsci.plugins.workflow.steps.FlowInterruptedException interruption) {
         if (System.currentTimeMillis() < deadline) {
             throw interruption
         }
-        error "The job ran for more than ${time} ${unit.toLowerCase()}"
+        error "The job ran for more than ${minutes} minutes"
     }
 }
 

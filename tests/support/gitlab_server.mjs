@@ -67,9 +67,10 @@ function shell(job, items, variables, limit) {
     const tags = (job.jobData.tags ?? []).map((tag) => Utils.expandText(tag, variables));
     const place = {HARNESS_JOB: job.name, HARNESS_LABEL: tags.join(" && "), HARNESS_IMAGE: image, HARNESS_WORKSPACE: job.workspace};
     const exports = Object.entries({...variables, CI_PROJECT_DIR: job.workspace}).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
+    const check = variables.FF_ENABLE_BASH_EXIT_CODE_CHECK === "true" ? ['code=$?; if [ $code -ne 0 ]; then exit $code; fi'] : [];
     const lines = [
         ...exports.map(([name, value]) => `export ${name}=${quote(String(value))}`),
-        ...items.flatMap((item) => [`echo ${quote(`$ ${item.trim().split("\n")[0]}`)}`, item.trim()]),
+        ...items.flatMap((item) => [`echo ${quote(`$ ${item.trim().split("\n")[0]}`)}`, item.trim(), ...check]),
     ];
     const child = spawn("bash", image ? [] : ["-l"], {cwd: job.workspace, env: {...run.machine, ...place}, detached: true});
     child.stdin.end(`set -eo pipefail\n(eval ${quote(lines.join("\n"))}) </dev/null\nexit 0\n`);
@@ -144,6 +145,14 @@ Commander.runPipeline = async (argv, parser) => {
     if (workflow && Utils.getRulesResult({argv, cwd: argv.cwd, rules: workflow, variables}, parser.jobs[0].gitData).when === "never") return;
     const jobs = parser.jobs.filter((job) => job.when !== "never" && admitted(job.jobData, workflow));
     const waits = (job) => (job.needs ? Executor.getNeededToWaitFor(parser.jobs, parser.jobs.map(({name}) => name), job) : Executor.getPreviousToWaitFor(jobs, parser.stages, job));
+    const isAbsent = (need) => !need.optional && !need.project && !need.pipeline && !jobs.some((job) => job.baseName === need.job || job.name === need.job);
+    if (jobs.some((job) => job.needs?.some(isAbsent))) return void (run.result = "FAILURE");
+    for (const {jobData} of jobs) {
+        const inherited = jobData.inherit?.default ?? true;
+        for (const key of ["tags", "retry", "timeout"]) {
+            if (inherited === true || inherited.includes?.(key)) jobData[key] ??= parser.gitlabData.default?.[key];
+        }
+    }
     const states = new Map();
     while (states.size < jobs.length) {
         const job = jobs.find((next) => !states.has(next) && waits(next).every((other) => states.has(other) || !jobs.includes(other)));

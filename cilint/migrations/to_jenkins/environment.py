@@ -15,14 +15,14 @@ from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins.code import Code, String, is_late, string
 from cilint.migrations.to_jenkins.guards import member, variable_name
+from cilint.migrations.to_jenkins.meanings import Level, Origin
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.migrations.to_jenkins.printing import quote
 from cilint.migrations.to_jenkins.tasks import Task
 from cilint.migrations.to_jenkins.uses import Uses
-from cilint.migrations.to_jenkins.values import Level, Values, bare
+from cilint.migrations.to_jenkins.values import Named, Values, bare
 from cilint.records import record
 
-Named = dict[str, tuple[Text, String]]
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
@@ -43,15 +43,12 @@ class JobEnvironment:
 
     def text(self, text: Text, subject: Subject, inline: bool = False) -> String:
         """A text that Groovy needs on the agent, inside the job's variables. `inline` spells those variables out."""
-        self.values.account_for_text(text, self.notes, subject)
-        if self.values.level(text) is Level.SHELL:
+        self.values.account_for(text, self.notes, subject)
+        if self.values.inputs(text).level is Level.SHELL:
             self.notes.manual(subject, text.span, "This holds a secret, which Groovy must not interpolate.")
         return self.values.text(
             text, {name: pair for name, pair in self.named.items() if not (inline and pair[0].pieces)}
         )
-
-    def may_be_empty(self, text: Text) -> bool:
-        return not any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
 
     def early_text(self, text: Text, subject: Subject) -> String:
         """A text that is needed before the job has an agent."""
@@ -80,9 +77,9 @@ class Environments:
         self.named: Named = {}
         self.written: dict[str, String] = {}
         for name, text in pipeline.variables.items():
-            level = values.level(text)
+            level = values.inputs(text).level
             if level <= Level.AGENT and name not in self.in_shell and re.fullmatch(_NAME, name):
-                values.account_for_text(text, notes, Subject.VARIABLE, matters=False)
+                values.account_for(text, notes, Subject.VARIABLE, matters=False)
                 self._share(name, text, level)
 
     def _share(self, name: str, text: Text, level: Level) -> None:
@@ -107,7 +104,7 @@ class Environments:
         job = JobEnvironment(self.values, task.notes, variables, named)
         self._read_scripts(task, job, own)
         for name, text in changed.items():
-            self.values.account_for_text(text, task.notes, Subject.VARIABLE, matters=False)
+            self.values.account_for(text, task.notes, Subject.VARIABLE, matters=False)
             if re.fullmatch(_NAME, name):
                 self._set(task, job, name, text)
         for name in self.shared:
@@ -130,34 +127,33 @@ class Environments:
     def _overridden(self, name: str, text: Text) -> tuple[Text, String]:
         default, given = self.values.parameters[name].default, member("params", name)
         usual = quote((default and default.literal) or "")
-        late = self.values.level(text) > Level.PIPELINE
+        late = self.values.inputs(text).level > Level.PIPELINE
         return text, string(Code(f"{given} != {usual} ? {given} : {bare(self.values.text(text))}", late))
 
     def _read_scripts(self, task: Task, job: JobEnvironment, own: Named) -> None:
         for name, span, is_direct in self.uses.of(task):
             job.mentioned.add(name)
             job.runs_files |= not is_direct and name in job.variables
-            kind = self.values.meaning(name).kind
+            origin = self.values.meanings[name].origin
             if name in job.variables:
-                self.values.account_for_text(job.variables[name], task.notes, Subject.VARIABLE, is_direct)
+                self.values.account_for(job.variables[name], task.notes, Subject.VARIABLE, is_direct)
             elif name in own:
-                self.values.account_for(name, span, task.notes, Subject.VARIABLE)
+                self.values.meanings.account_for(name, span, task.notes, Subject.VARIABLE)
                 job.entries.append((string(f"{name}=", own[name][1]), task.job.span))
-            elif kind == "secret" and (name not in self.defined or name in self.values.secrets):
+            elif origin is Origin.SECRET and (name not in self.defined or name in self.values.meanings.secrets):
                 job.secrets[name] = span
-            elif kind != "site" or (is_direct and name not in self.defined and name.isupper()):
-                self.values.account_for(name, span, task.notes, Subject.VARIABLE, is_direct)
-                if kind == "computed" and name not in self.shared:
-                    self._share(name, Text.hole(reference_to(name), span), self.values.meaning(name).level)
+            elif origin is not Origin.SITE or (is_direct and name not in self.defined and name.isupper()):
+                self.values.meanings.account_for(name, span, task.notes, Subject.VARIABLE, is_direct)
+                if origin is Origin.COMPUTED and name not in self.shared:
+                    self._share(name, Text.hole(reference_to(name), span), self.values.meanings[name].level)
                     del self.named[name]
 
     def _set(self, task: Task, job: JobEnvironment, name: str, text: Text) -> None:
-        holes = {variable_name(hole.reference): hole.span for hole in self.values.references(text)}
-        kinds = {each: self.values.meaning(each).kind for each in holes}
-        job.secrets |= {each: span for each, span in holes.items() if kinds[each] == "secret"}
-        job.reads_dotenv |= "dotenv" in kinds.values()
+        read = self.values.inputs(text).names
+        job.secrets |= {each: span for each, span in read.items() if self.values.meanings[each].origin is Origin.SECRET}
+        job.reads_dotenv |= Origin.DOTENV in self.values.origins(text)
         value = job.named[name][1] if self._yields(name, text) else self.values.text(text, job.named)
-        if self.values.level(text) is Level.SHELL or name in self.in_shell:
+        if self.values.inputs(text).level is Level.SHELL or name in self.in_shell:
             self._export(job, name, text, not task.is_powershell)
         elif name in axes_of(task):
             job.axes.append(string(f"{name}=", value))
@@ -176,15 +172,15 @@ class Environments:
                 )
                 continue
             source = "" if isinstance(piece, Choice) else variable_name(piece.reference)
-            if not source or self.values.meaning(source).kind not in (
-                "secret",
-                "site",
-                "machine",
-                "constant",
-                "dotenv",
+            if not source or self.values.meanings[source].origin not in (
+                Origin.SECRET,
+                Origin.SITE,
+                Origin.MACHINE,
+                Origin.CONSTANT,
+                Origin.DOTENV,
             ):
                 source = f"{name}_PART_{len(words) + 1}"
-                if self.values.level(part) is Level.SHELL:
+                if self.values.inputs(part).level is Level.SHELL:
                     job.notes.approximate(Subject.SECRET, text.span, f"Groovy interpolates a secret to choose {name}.")
                 job.entries.append((string(f"{source}=", self.values.text(part, job.named)), text.span))
             words.append(f"${{{source}}}" if is_posix else f"${{env:{source}}}")

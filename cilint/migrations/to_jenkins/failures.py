@@ -63,4 +63,14 @@ def _was_not_skipped(need: Unit, unit: Unit, solver: Solver) -> Condition:
     present = solver.simplify(need.task.present, unit.task.present)
     if unit.needs[need]:
         return TRUE if need.guard is TRUE else any_of(negate(present), need.guard)
-    return all_of(present, need.guard)
+    return all_of(present if unit.task.parent else TRUE, need.guard)  # otherwise `refusals` has seen to it
+
+
+def refusals(units: list[Unit], trigger: Condition, solver: Solver) -> list[tuple[Unit, Unit]]:
+    """Jobs that can be in a pipeline without a job that they need, in which case GitLab creates none."""
+    pairs: dict[tuple[Condition, Condition], tuple[Unit, Unit]] = {}
+    for unit in units:
+        for need, optional in unit.needs.items():
+            if not (optional or unit.task.parent or unit.task.notes.untranslated or need.task.notes.untranslated):
+                pairs.setdefault((unit.task.present, need.task.present), (unit, need))
+    return [pair for (own, needed), pair in pairs.items() if not solver.implies(all_of(trigger, own), needed)]

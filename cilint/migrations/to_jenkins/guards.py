@@ -44,6 +44,7 @@ class Written(Atom):
 class Guards:
     def __init__(self, value_of: Callable[[Reference], str], switches: set[str]) -> None:
         self.value_of = value_of
+        self._terms = cache(self._find_terms)
         self.switches = switches  # the boolean parameters
 
     def code(self, condition: Condition) -> str:
@@ -56,7 +57,7 @@ class Guards:
         line = f" {operator} ".join(terms)
         return line if len(indent + line) < WIDTH - 8 else f" {operator}\n{INDENT}".join(terms)
 
-    def _terms(self, condition: Condition) -> tuple[str, list[str]]:
+    def _find_terms(self, condition: Condition) -> tuple[str, list[str]]:
         holds = not isinstance(condition, Not)
         inner = condition.operand if isinstance(condition, Not) else condition
         if not isinstance(inner, Junction):

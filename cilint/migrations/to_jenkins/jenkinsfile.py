@@ -1,21 +1,21 @@
 """Runs the passes of a migration in order, and puts the file together."""
 
 from collections.abc import Hashable, Iterator
-from os.path import commonprefix
 
 from cilint.gitlab.comments import comment_above
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.ir.conditions import TRUE
+from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.pipeline import Parameter
 from cilint.ir.solver import Solver
 from cilint.ir.steps import Shell
 from cilint.migrations.ledger import Ledger, Migration, Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins import failures, helpers, layout, preamble, settings
-from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, Comment, Statement, Statements, call, walk
+from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, Comment, Statement, Statements, walk
 from cilint.migrations.to_jenkins.environment import Environments
 from cilint.migrations.to_jenkins.layout import Phase, Unit
-from cilint.migrations.to_jenkins.naming import owner
+from cilint.migrations.to_jenkins.meanings import Level, Meanings
+from cilint.migrations.to_jenkins.naming import common_start, function_name, owner
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.migrations.to_jenkins.placement import Labels
 from cilint.migrations.to_jenkins.printing import printed
@@ -24,7 +24,7 @@ from cilint.migrations.to_jenkins.stages import MOST_DECLARED_STAGES, Stages, st
 from cilint.migrations.to_jenkins.tasks import gather, is_optional
 from cilint.migrations.to_jenkins.units import Units, settle_guards
 from cilint.migrations.to_jenkins.uses import Uses
-from cilint.migrations.to_jenkins.values import Level, Values
+from cilint.migrations.to_jenkins.values import Values
 from cilint.project.project import Project
 
 MOST_INLINE_JOBS = 12  # past which every job's body is a function, to keep `pipeline { }` within one JVM method
@@ -44,8 +44,10 @@ class Jenkinsfile:
         self.parameters = {name: each for read in reversed(pipelines) for name, each in read.parameters.items()}
         secrets = {name for task in tasks for name in settings.declared_secrets(task)}
         handed_on = {name for task in tasks for name in uses.handed_on(task)}
-        self.values = Values(self.parameters, Solver.for_pipeline(*pipelines), secrets, handed_on)
-        self.trigger = TRUE
+        self.values = Values(
+            self.parameters, Solver.for_pipeline(*pipelines), Meanings(secrets, handed_on), self.functions
+        )
+        self.trigger: Condition = TRUE
         if guard := pipeline.trigger:
             self.notes.exact(Subject.GUARD, guard.span)
             self.trigger = self.values.simplified(self.values.condition(guard.condition, guard.span, self.notes), TRUE)
@@ -70,6 +72,8 @@ class Jenkinsfile:
         for setting in self.pipeline.settings:
             settings.account_for(setting, self.notes)
         first = list(preamble.first_stages(self.tasks, self.values, builder.names))
+        if pairs := failures.refusals(units, self.trigger, self.values.solver):
+            first.append(stages.refusal(pairs))
         if failure := self.notes.failure():
             first.append(stage(builder.names.take("Not migrated"), "", steps(failure)))
         last = [stage(builder.names.take("Includes"), "", steps(failure))] if (failure := self._unread(units)) else []
@@ -122,6 +126,7 @@ class Jenkinsfile:
                 or any(isinstance(s, Clause) for s in walk(group[0].core))
             ):
                 title, comment = _template(group)
+                title = group[0].name if function_name(title, "job") in self.functions.names.uses else title
                 calls = as_function(self.functions, title, comment, [unit.core for unit in group])
                 for unit, core in zip(group, calls, strict=True):
                     unit.core = core
@@ -146,7 +151,7 @@ class Jenkinsfile:
         while found := (used & texts.keys()) - called:
             called |= found
             used |= helpers.names_in("".join(texts[name] for name in found))
-        order = ("Stages", "Branches", "Job", "Script", "Variables", "Rules")
+        order = ("Stages", "Branches", "Job", "Script", "Variables", "Value", "Rules", "Check")
         parts += [
             text
             for kind in order
@@ -173,4 +178,4 @@ def _template(group: list[Unit]) -> tuple[str, str]:
     for origin in group[0].task.job.origins:
         if origin.name.lstrip(".&") == title.lstrip("."):
             return title, comment_above(origin.definition)
-    return commonprefix([unit.name for unit in group]) or title, ""
+    return common_start([unit.name for unit in group]) or title, ""

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from functools import lru_cache
+from itertools import takewhile
 
 from cilint.ir.source import Source, Span
 
@@ -25,9 +26,9 @@ class Names:
 
 def function_name(title: str, kind: str) -> str:
     """Such as `buildCudaJob` for `.build-cuda`. The kind keeps it apart from steps and keywords."""
-    words = [word for word in re.findall(r"[A-Za-z0-9]+", title)[:6] if word.lower() not in (kind, "template")]
+    words = [word for word in re.findall(r"[A-Za-z0-9]+", title)[:8] if word.lower() not in (kind, "template")]
     if not words or words[0][0].isdigit():
-        words.insert(0, "shared")
+        words.insert(0, "run")
     first, *rest = (word.lower() if word.isupper() else word for word in (*words, kind))
     return first[0].lower() + first[1:] + "".join(word[0].upper() + word[1:] for word in rest)
 
@@ -43,3 +44,9 @@ def owner(span: Span) -> str:
     keys = _top_keys(span.source)
     index = bisect_right(keys, span.start, key=lambda key: key[0])
     return keys[index - 1][1] if index else ""
+
+
+def common_start(names: list[str]) -> str:
+    return "".join(
+        letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    )

@@ -27,6 +27,11 @@ class Notes:
         self.ledger.add(Row(subject, Status.MANUAL, span, note), *self.jobs)
         self.untranslated.setdefault(span, note)
 
+    def include(self, other: "Notes") -> None:
+        for row in other.ledger.jobs_by_row:
+            self.ledger.add(row, *self.jobs)
+        self.untranslated |= other.untranslated
+
     def out_of_sight(self, unread: Unread, includes: list[Unread]) -> None:
         note = f"{unread.name} was not read: {unread.reason}."
         if outside := [each for each in includes if each.kind == "include"]:

@@ -13,6 +13,7 @@ from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins.code import (
     Argument,
     Code,
+    Expression,
     Items,
     Mapping,
     Statements,
@@ -27,8 +28,8 @@ from cilint.migrations.to_jenkins.code import (
 )
 from cilint.migrations.to_jenkins.environment import JobEnvironment
 from cilint.migrations.to_jenkins.guards import variable_name
+from cilint.migrations.to_jenkins.meanings import Origin
 from cilint.migrations.to_jenkins.tasks import Task
-from cilint.migrations.to_jenkins.values import bare
 
 _DOCKER_IN_DOCKER = r"(^|/)docker:.*dind"
 
@@ -39,14 +40,11 @@ class Labels:
         self.meanings: dict[str, str] = {}  # each tag that stands for something else
 
     def of(self, task: Task, job: JobEnvironment) -> String:
-        *others, last = task.job.placements
-        label = self._label(last, job)
-        for placement in reversed(others):
-            if (own := self._label(placement, job)) != label:
-                when = job.values.condition(placement.when, placement.span, job.notes)
-                test = job.values.guards.code(job.values.simplified(when, task.present))
-                label = string(Code(f"{test} ? {bare(own)} : {bare(label)}"))
-        return label
+        arms = []
+        for placement in task.job.placements:
+            when = job.values.condition(placement.when, placement.span, job.notes)
+            arms.append((job.values.simplified(when, task.present), self._label(placement, job)))
+        return job.values.choice(arms, f"{task.family or task.name} label")
 
     def _label(self, placement: Placement, job: JobEnvironment) -> String:
         tags = list(atoms(placement.label))
@@ -69,8 +67,11 @@ class Labels:
             return string(show_label(tag))
         for hole in name.holes():
             variable = variable_name(hole.reference)
-            if hole.reference.kind is Kind.VARIABLE and job.values.meaning(variable).kind in ("site", "machine"):
-                job.values.required[variable] = None
+            if hole.reference.kind is Kind.VARIABLE and job.values.meanings[variable].origin in (
+                Origin.SITE,
+                Origin.MACHINE,
+            ):
+                job.values.meanings.required[variable] = None
         # An empty label would admit any agent. Unset, a variable reads `null`, which admits none.
         parts = [
             _or_nothing(part) if isinstance(part, Code) and len(name.key) == 1 else part
@@ -90,7 +91,7 @@ def in_containers(placement: Placement, job: JobEnvironment, body: Statements) -
         image = job.text(container.image, Subject.LABEL)
     elif placement.services:
         image = string(Code("env.DEFAULT_JOB_IMAGE"))
-        job.values.required["DEFAULT_JOB_IMAGE"] = None
+        job.values.meanings.required["DEFAULT_JOB_IMAGE"] = None
         note = "It has services and no image. Set DEFAULT_JOB_IMAGE to the image that its runner used."
         job.notes.setup(Subject.LABEL, placement.services[0].span, note)
     else:
@@ -154,7 +155,10 @@ def _service(service: Container, job: JobEnvironment) -> Mapping:
         words.append(shlex.join(["-e", f"{name}={' '.join(_words(value))}"]))
     program, command = _words(service.settings.get("entrypoint")), _words(service.settings.get("command"))
     words += [f"--entrypoint={shlex.quote(word)}" for word in program[:1]]
-    entries = {"image": job.text(service.image, Subject.LABEL), "names": strings(dict.fromkeys((*names, *aliases)))}
+    entries: dict[str, Expression] = {
+        "image": job.text(service.image, Subject.LABEL),
+        "names": strings(dict.fromkeys((*names, *aliases))),
+    }
     note = "The service starts beside the job's container, and the job does not wait for its ports to open."
     if is_daemon := re.search(_DOCKER_IN_DOCKER, service.image.shown):
         folder = job.variables.get("DOCKER_TLS_CERTDIR")

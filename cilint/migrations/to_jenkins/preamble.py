@@ -43,9 +43,9 @@ def parameter(given: Parameter) -> Call:
 
 
 def first_stages(tasks: list[Task], values: Values, names: Names) -> Iterator[Statement]:
-    if values.required:
-        missing = " || ".join(f"!{member('env', name)}" for name in values.required)
-        message = f"Set these among the properties of the folder: {', '.join(values.required)}"
+    if values.meanings.required:
+        missing = " || ".join(f"!{member('env', name)}" for name in values.meanings.required)
+        message = f"Set these among the properties of the folder: {', '.join(values.meanings.required)}"
         yield stage(names.take("Check settings"), missing, steps((call("error", message),)))
     if not (values.compares_with or values.lists_files or values.needs_commit_early):
         return
@@ -61,7 +61,7 @@ def first_stages(tasks: list[Task], values: Values, names: Names) -> Iterator[St
 
 
 def _checkout(values: Values) -> Call:
-    return call("checkOut") if values.commit_variables else call("checkout", Code("scm"))
+    return call("checkOut") if values.meanings.commit_variables else call("checkout", Code("scm"))
 
 
 def _plain_label(tasks: list[Task]) -> str:
@@ -85,7 +85,7 @@ def agent_functions(variables: dict[str, String], values: Values, used: set[str]
             body = around(call("node", Code("label")), (call("deleteDir"), *first, *work))
             comment = [Comment("Each job starts in a clean workspace.")] if first else []
             yield (*comment, Clause(f"def {name}(String label, Closure body)", body))
-    if values.commit_variables:
-        found = [Assignment(member("env", name), Code(code)) for name, code in values.commit_variables.items()]
+    if values.meanings.commit_variables:
+        found = [Assignment(member("env", name), Code(code)) for name, code in values.meanings.commit_variables.items()]
         lines = (Assignment("def commit", Code("checkout(scm)")), *found, Assignment("", Code("commit")))
         yield (Clause("def checkOut()", lines),)

@@ -37,11 +37,12 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     if len(general) > 1:  # each site's runner reads the one with its own prefix
         own = [name for name in general if any(tag in name.lower().split("_") for tag in tags)]
         general = own or [name for name in general if name == "SCHEDULER_PARAMETERS"] or general
+    is_local = not tags.isdisjoint(("shell", "nobatch", "no-batch", "login"))
     submits_itself = not general and not placement.container and re.search(_SUBMITS, code)
-    if not (general or flags) or submits_itself or "shell" in tags:
+    if not (general or flags) or submits_itself or is_local:
         for text in given.values():
-            if "shell" in tags and (general or flags):
-                note = "The tag `shell` is taken for a runner that submits nothing, so the script runs on the agent."
+            if is_local and (general or flags):
+                note = "Its tags are taken to name a runner that submits nothing, so the script runs on the agent."
                 job.notes.approximate(Subject.LABEL, text.span, note)
             else:
                 job.notes.exact(Subject.LABEL, text.span)
@@ -58,9 +59,7 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     name, function = _scheduler(given[general[0]].shown if general else "", tags, bool(flags))
     for variable in (*general[:1], *flags):
         if name:
-            note = (
-                f"The agent must be able to submit to {name}, with its workspace on a file system that the nodes share."
-            )
+            note = f"The agent must be able to submit to {name}, and its workspace must be visible to the nodes."
         else:
             note = (
                 "These options are for a scheduler that cilint does not know. On the agent, set SUBMIT_JOB to a command "

@@ -7,6 +7,7 @@ from itertools import groupby
 from cilint.ir.placement import Placement
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect, Shell
+from cilint.ir.text import Literal
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins.code import Call, Expression, Items, Lines, String, added, call, string
 from cilint.migrations.to_jenkins.environment import JobEnvironment
@@ -44,9 +45,9 @@ def _empty_variables(shell: Shell, job: JobEnvironment) -> Iterator[Item]:
     code = "\n".join(item.shown for item in shell.items)
     is_strict = re.search(r"\b(?:set|bash|sh) +-\w*u|\bnounset\b", code) or job.runs_files
     for name, text in job.variables.items():
-        if name in job.mentioned and job.may_be_empty(text):
-            if is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code):
-                yield string(f'export {name}="${{{name}-}}"'), text.span
+        may_be_empty = not any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
+        if name in job.mentioned and may_be_empty and (is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code)):
+            yield string(f'export {name}="${{{name}-}}"'), text.span
 
 
 def _spaced(items: list[Item], checks_each: bool) -> Iterator[Item]:

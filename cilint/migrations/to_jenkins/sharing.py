@@ -1,5 +1,6 @@
 """Gives what several jobs have in common one definition: whole jobs, runs of commands and runs of variables."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -107,44 +108,62 @@ def _filled(statements: Statements, values: Iterable[Expression]) -> Statements:
 
 def as_function(functions: Functions, title: str, comment: str, bodies: list[Statements]) -> list[Statements]:
     """Defines one function for bodies of one shape, and gives the call that stands for each."""
-    values: list[Expression] = []
-    passed: list[list[Argument]] = [[] for _ in bodies]
-    parameters: dict[tuple[str, tuple[Expression, ...]], str] = {}
-    names = Names()
-    for row in zip(*map(_slots, bodies), strict=True):
-        common, own = _split([argument.value for argument in row])
-        if own is None:
-            values.append(common)
-            continue
-        late = any(map(is_late, own))
-        if (row[0].role, own) not in parameters:
-            name = parameters[row[0].role, own] = names.take(row[0].role)
-            for arguments, value in zip(passed, own, strict=True):
-                if value != NOTHING:
-                    arguments.append(Argument(Deferred(value) if late else value, name))
-        code = f"job.{parameters[row[0].role, own]}"
-        if NOTHING in own:
-            code = f"{code} ? {code}.call() : []" if late else f"{code} ?: []"
-            code = code if common == NOTHING else f"({code})"
-        elif late:
-            code += ".call()"
-        values.append(added([common, Code(code)]))
-    signature = "" if not parameters else "Map job" if all(passed) else "Map job = [:]"
+    parameters = _Parameters(len(bodies))
+    rows = zip(*map(_slots, bodies), strict=True)
+    values = [parameters.value(row[0].role, [argument.value for argument in row]) for row in rows]
+    signature = "" if not any(parameters.passed) else "Map job" if all(parameters.passed) else "Map job = [:]"
     name = functions.define(title, "job", _filled(bodies[0], values), signature, comment)
-    return [(Call(name, tuple(arguments)),) for arguments in passed]
+    return [(Call(name, tuple(arguments)),) for arguments in parameters.passed]
 
 
-def _split(row: list[Expression]) -> tuple[Expression, tuple[Expression, ...] | None]:
-    """What all the values start with, and the rest of each if they differ."""
-    if all(value == row[0] for value in row):
-        return row[0], None
-    if not all(isinstance(value, Items | Sum | Code) for value in row):
-        return NOTHING, tuple(row)
-    lists = [_terms(value) for value in row]
-    size = 0
-    while all(terms[size : size + 1] == lists[0][size : size + 1] for terms in lists):
-        size += 1
-    return added(lists[0][:size]), tuple(added(terms[size:]) for terms in lists)
+class _Parameters:
+    def __init__(self, callers: int) -> None:
+        self.passed: list[list[Argument]] = [[] for _ in range(callers)]
+        self.names = Names()
+        self.known: dict[tuple[str, tuple[Expression, ...]], str] = {}
+
+    def value(self, role: str, row: list[Expression]) -> Expression:
+        """What the function has in a place where its callers have these values."""
+        usual, count = Counter(row).most_common(1)[0]
+        if count == len(row):
+            return usual
+        if role == "variables":
+            return self._variables(row)
+        is_text = all(isinstance(value, String) and value.parts for value in row)
+        if is_text and role != "label" and count > max(len(row) / 2, 2):
+            return self._parameter(role, row, usual)
+        return self._parameter(role, row, NOTHING)
+
+    def _variables(self, row: list[Expression]) -> Expression:
+        lists = list(map(_terms, row))
+        # What a job is handed comes last, since it overrides the job's own variables.
+        handed = [added(term for term in terms if isinstance(term, Call)) for terms in lists]
+        common = set.intersection(*map(set, lists))
+        own = [[term for term in terms if term not in common and not isinstance(term, Call)] for terms in lists]
+        early = [added(term for term in terms if not is_late(term)) for terms in own]
+        late = [added(filter(is_late, terms)) for terms in own]
+        parts = [
+            added(term for term in lists[0] if term in common and not isinstance(term, Call)),
+            *(
+                self.value(role, values)
+                for role, values in (("own", early), ("agentVariables", late), ("handedOn", handed))
+            ),
+        ]
+        is_sum = sum(part != NOTHING for part in parts) > 1
+        return added(Code(f"({p.text})") if is_sum and isinstance(p, Code) and " ?" in p.text else p for p in parts)
+
+    def _parameter(self, role: str, row: list[Expression], default: Expression) -> Code:
+        late = any(is_late(value) for value in row if value != default)
+        key = role, tuple(row)
+        if key not in self.known:
+            self.known[key] = self.names.take("variables" if role == "own" else role)
+            for arguments, value in zip(self.passed, row, strict=True):
+                if value != default:
+                    arguments.append(Argument(Deferred(value) if late else value, self.known[key]))
+        code = f"job.{self.known[key]}"
+        if default not in row:
+            return Code(f"{code}.call()" if late else code)
+        return Code(f"{code}{'?.call()' if late else ''} ?: {flat(default)}")
 
 
 def _terms(value: Expression) -> list[Expression]:

@@ -1,10 +1,9 @@
-"""Arranges the units as stages: Declarative ones, or Scripted ones in functions if there are too many for one method."""
+"""Arranges the units as stages: Declarative ones or, if one method cannot hold them, Scripted ones in functions."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
 
-from cilint.ir.conditions import TRUE, All, Condition, all_of
+from cilint.ir.conditions import TRUE, All, Condition, all_of, negate
 from cilint.migrations.to_jenkins import matrices
 from cilint.migrations.to_jenkins.code import (
     Argument,
@@ -23,7 +22,7 @@ from cilint.migrations.to_jenkins.code import (
 from cilint.migrations.to_jenkins.environment import axes_of
 from cilint.migrations.to_jenkins.guards import Guards, Written
 from cilint.migrations.to_jenkins.layout import Chain, Phase, Unit
-from cilint.migrations.to_jenkins.naming import Names, owner
+from cilint.migrations.to_jenkins.naming import Names, common_start, owner
 from cilint.migrations.to_jenkins.printing import INDENT, quote
 from cilint.migrations.to_jenkins.sharing import Functions
 
@@ -61,12 +60,17 @@ class Stages:
         self.is_scripted = len(units) > MOST_DECLARED_STAGES
         self.named: dict[Condition, Condition] = {}
         uses = Counter(unit.task.present for unit in units)
-        exists = self._named(trigger, "workflow", len(units))
+        self.exists = self._named(trigger, "workflow", len(units))
         self.terms: dict[Unit, tuple[Condition, ...]] = {}
+        titles: dict[Condition, Counter[str]] = {condition: Counter() for condition in uses}
+        for unit in units:
+            titles[unit.task.present].update(owner(guard.span) for guard in unit.task.job.guards)
         for unit in units:
             task = unit.task
-            title = owner(task.job.guards[-1].span) if task.job.guards else unit.name
-            self.terms[unit] = _terms(all_of(exists, self._named(task.present, title, uses[task.present]), unit.guard))
+            title = next((title for title, _ in titles[task.present].most_common(1)), unit.name)
+            self.terms[unit] = _terms(
+                all_of(self.exists, self._named(task.present, title, uses[task.present]), unit.guard)
+            )
 
     def _named(self, condition: Condition, title: str, uses: int) -> Condition:
         if condition not in self.named:
@@ -81,6 +85,16 @@ class Stages:
         first, *others = (self.terms[unit] for unit in units)
         common = [term for term in first if term not in given and all(term in terms for terms in others)]
         return self.guards.lines(all_of(*common), INDENT * 7) if common else "", (*given, *common)
+
+    def refusal(self, pairs: list[tuple[Unit, Unit]]) -> Statement:
+        checks: list[Statement] = [Comment("GitLab would have created no pipeline in these cases.")]
+        for unit, need in pairs:
+            lacks = all_of(self.exists, self.named[unit.task.present], negate(self.named[need.task.present]))
+            failure = call("error", f"{unit.name} needs {need.name}, which does not run")
+            checks.append(Clause(f"if ({self.guards.lines(lacks, INDENT * 2)})", (failure,)))
+        return stage(
+            self.names.take("Check needs"), "", steps((Call(self.functions.define("needs", "check", tuple(checks))),))
+        )
 
     def write(self, phases: list[Phase]) -> Statements:
         if self.is_scripted:
@@ -100,7 +114,7 @@ class Stages:
         return self.names.take(f"{name} jobs" if name in self.names.uses else name)
 
     def _chain_name(self, chain: Chain) -> str:
-        ending = commonprefix([unit.name[::-1] for unit in chain])[::-1]
+        ending = common_start([unit.name[::-1] for unit in chain])[::-1]
         shared = ending[1:] if ending[:1] in tuple(":_- /") else ""
         return self.names.take(shared if shared and shared not in self.names.uses else f"{chain[0].name} onwards")
 

@@ -52,9 +52,12 @@ def with_limits(task: Task, body: Statements) -> Statements:
         if not step.seconds:
             task.notes.manual(Subject.FAILURE, step.span, "The timeout is not known.")
             continue
-        task.notes.exact(Subject.FAILURE, step.span)
-        length = _duration(step.seconds)
-        body = around(call("failAfter", slot("timeout", length["time"]), slot("unit", length["unit"])), body)
+        if step.seconds % 60:
+            task.notes.approximate(Subject.FAILURE, step.span, "The timeout is rounded up to whole minutes.")
+        else:
+            task.notes.exact(Subject.FAILURE, step.span)
+        minutes = -(-step.seconds // 60)
+        body = around(call("failAfterMinutes", slot("minutes", minutes)), body)
     return body
 
 

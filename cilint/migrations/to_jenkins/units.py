@@ -13,11 +13,12 @@ from cilint.migrations.to_jenkins.code import Call, Clause, Statements, strings
 from cilint.migrations.to_jenkins.environment import Environments, axes_of
 from cilint.migrations.to_jenkins.layout import Unit
 from cilint.migrations.to_jenkins.matrices import common_body
+from cilint.migrations.to_jenkins.meanings import Level
 from cilint.migrations.to_jenkins.naming import Names
 from cilint.migrations.to_jenkins.placement import Labels
 from cilint.migrations.to_jenkins.sharing import Functions, Runs, shape
 from cilint.migrations.to_jenkins.tasks import Task
-from cilint.migrations.to_jenkins.values import Level, Values
+from cilint.migrations.to_jenkins.values import Values
 
 
 def settle_guards(tasks: list[Task], values: Values, trigger: Condition) -> list[Task]:
@@ -43,8 +44,11 @@ class Units:
         self.environments = environments
         self.names = Names("{} ({})")
         self.bodies = {task: Body(task, environments.of(task)) for task in tasks}
-        runs = Runs(functions, "script", scripts.as_text), Runs(functions, "variables", strings)
-        self.shared = Shared(*runs, Handovers(tasks, environments.values.solver))
+        self.shared = Shared(
+            Runs(functions, "script", scripts.as_text),
+            Runs(functions, "variables", strings),
+            Handovers(tasks, environments.values.solver),
+        )
         self.needed_by: dict[Task, list[Task]] = {task: [] for task in tasks}
         self.families: dict[Hashable, list[Task]] = {}
         for task, body in self.bodies.items():

@@ -11,7 +11,10 @@ from cilint.migrations.to_jenkins.tasks import Task
 from cilint.project.project import Project
 
 MOST_CALLED_FILES = 50  # for one script, through the files that those call
-_READ = r"(?<!\\)\$(?:\{!?)?(?:(?i:env):)?([A-Za-z_]\w*)|(?:environ|getenv|ENV)\W{1,2}(?:get\()?['\"]?([A-Z_]\w*)|%([A-Z_]\w+)%"
+_READ = (
+    r"(?<!\\)\$(?:\{!?)?(?:(?i:env):)?([A-Za-z_]\w*)"
+    r"|(?:environ|getenv|ENV)\W{1,2}(?:get\()?['\"]?([A-Z_]\w*)|%([A-Z_]\w+)%"
+)
 _ASSIGNED = r"\b([A-Za-z_]\w*)(?:\+?=| += )(?!\"?\$\{?\1\b)|\b(?:for|read(?: +-\w+)*) +([A-Za-z_]\w*)"
 _SCRIPT_PATH = r"(?:(?<=\./)[\w./-]+|[\w.][\w./-]*\.(?:sh|bash|py|ps1|pl|rb|cmake|env))(?![\w/])"
 
@@ -33,7 +36,7 @@ class Uses:
         self._found: dict[tuple[Text, ...], list[tuple[str, Span, bool]]] = {}
 
     def of(self, task: Task) -> list[tuple[str, Span, bool]]:
-        """Each name that comes from outside the scripts, where it is read, and whether the scripts read it themselves."""
+        """Each name from outside the scripts, where it is read, and whether the scripts read it themselves."""
         items = _items(task)
         if items not in self._found:
             assigned = {name for name in self._assigned(items) if not name.startswith("CI_")}

@@ -1,223 +1,182 @@
-"""Turns the variables that a text or a condition reads into Groovy, and accounts for each."""
+"""Turns texts and conditions into Groovy, and accounts for the variables that they read."""
 
 import re
-from enum import IntEnum
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from cilint.ir.conditions import Atom, Changed, Condition, Equals, Exists, Matches, Same, atoms
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    Atom,
+    Changed,
+    Condition,
+    Equals,
+    Exists,
+    Same,
+    all_of,
+    any_of,
+    atoms,
+    negate,
+)
 from cilint.ir.pipeline import Parameter
 from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, Kind, Reference
+from cilint.ir.scenario import subjects_of
 from cilint.ir.solver import Solver
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
-from cilint.migrations.ledger import Subject
-from cilint.migrations.tables import table, variables_to
-from cilint.migrations.to_jenkins.code import Code, String, is_late, string
+from cilint.migrations.ledger import Ledger, Subject
+from cilint.migrations.tables import table
+from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, String, is_late, string
 from cilint.migrations.to_jenkins.guards import Guards, can_write, member, variable_name, widened
+from cilint.migrations.to_jenkins.meanings import Level, Meanings, Origin, or_empty
 from cilint.migrations.to_jenkins.notes import Notes
-from cilint.migrations.to_jenkins.printing import flat
+from cilint.migrations.to_jenkins.printing import INDENT, flat
+from cilint.migrations.to_jenkins.sharing import Functions
 
+# What to write for a variable where it was spliced in with this text. A fact about the job has an empty text.
+Named = dict[str, tuple[Text, String]]
 EVENTS = ("push", MERGE_REQUEST, "schedule", "web", "pipeline", "trigger")  # those that Jenkins tells apart
-OF_THE_JOB = r"CI_(JOB_(NAME|NAME_SLUG|STAGE|ID|IMAGE)|ENVIRONMENT_(NAME|SLUG|URL)|NODE_(INDEX|TOTAL))"
-ALWAYS_SET = ("CI_COMMIT_SHA", "CI_COMMIT_SHORT_SHA", "CI_COMMIT_BEFORE_SHA", "CI_REPOSITORY_URL")
-_SECRET = r"(?i)(?!.*_(FILE|PATH|DIR|NAME|URL|ID)$).*(TOKEN|PASSW(OR)?D|SECRET|CREDENTIALS|WEBHOOK|JWT|(?<!CACHE)(?<!PUBLIC)_KEY$|APIKEY|_PAT$|_PSW$|_PASS$|_AUTH$)"
-_OF_THE_MACHINE = (
-    r"HOME|PATH|PWD|OLDPWD|USER|LOGNAME|E?UID|HOSTNAME|SHELL|TERM|TMPDIR|TE?MP|LANG|IFS|RANDOM|SECONDS|LINENO|OSTYPE|CI|PIPESTATUS"
-    r"|REPLY|OPT(ARG|IND)|FUNCNAME|PPID|LASTEXITCODE|(BASH|LC|SLURM|PBS|LSB|XDG|CONDA)_\w+|\w*PATH|\w*FLAGS"
-)
+LONGEST_INLINE_CHOICE = 90
 
 
-class Level(IntEnum):
-    """Where a value can first be worked out."""
+class Inputs(NamedTuple):
+    """What a text depends on, through its choices and through parameters' defaults."""
 
-    PIPELINE = 0
-    AGENT = 1
-    JOB = 2
-    SHELL = 3  # it holds a secret, which Groovy must not interpolate
-
-
-class Meaning(NamedTuple):
-    """What stands for a variable that the files do not define."""
-
-    kind: str  # computed, commit, job, secret, constant, unset, missing, machine, site or dotenv
-    code: str
+    names: dict[str, Span]
+    unknown: dict[str, Span]
+    tests: dict[Atom, Span]
     level: Level
-    differs: str = ""
 
 
 class Values:
     def __init__(
-        self, parameters: dict[str, Parameter], solver: Solver, secrets: set[str], handed_on: set[str]
+        self, parameters: dict[str, Parameter], solver: Solver, meanings: Meanings, functions: Functions
     ) -> None:
         self.parameters = parameters
         self.solver = solver
-        self.secrets = secrets
-        self.handed_on = handed_on  # the names that dotenv reports may hold
+        self.meanings = meanings
+        self.functions = functions
         self.switches = {name for name, parameter in parameters.items() if parameter.type == "boolean"}
-        self.guards = Guards(self.code_of, self.switches)
-        self.commit_variables: dict[str, str] = {}
-        self.required: dict[str, None] = {}  # settings without which the run must not start
+        self.guards = Guards(self._code_of, self.switches)
         self.compares_with: dict[str, String] = {}  # an empty name is the usual base
         self.lists_files = False
         self.needs_commit_early = False
-        self._meanings: dict[str, Meaning] = {}
-        self._conditions: dict[tuple[Condition, Condition], Condition] = {}
+        self._inputs: dict[tuple[Piece, ...], Inputs] = {}
+        self._accounts: dict[tuple[object, ...], Notes] = {}
+        self._simplified: dict[tuple[Condition, Condition], Condition] = {}
+        self._choices: dict[tuple[tuple[Condition, String], ...], String] = {}
+        self._arms: dict[Choice, list[tuple[Condition, Text]]] = {}
 
-    def meaning(self, name: str) -> Meaning:
-        if name not in self._meanings:
-            self._meanings[name] = self._look_up(name)
-        return self._meanings[name]
-
-    def _look_up(self, name: str) -> Meaning:
-        tables, own = table("to-jenkins"), member("env", name)
-        counterpart = variables_to("jenkins").get(name)
-        differs = tables["differs"].get(name, "")
-        for kind, level in (("pipeline", Level.PIPELINE), ("agent", Level.AGENT)):
-            if name in tables[kind]:
-                return Meaning("computed", tables[kind][name], level, differs)
-        if name in tables["commit"]:
-            return Meaning("commit", own, Level.AGENT, differs)
-        if re.fullmatch(OF_THE_JOB, name):
-            return Meaning("job", own, Level.JOB, differs)
-        if re.fullmatch(tables["absent"]["constants"], name):
-            return Meaning("constant", own, Level.PIPELINE)
-        if counterpart and counterpart.name:
-            level = Level.AGENT if counterpart.name in tables["jenkins"]["on_agent"] else Level.PIPELINE
-            return Meaning("computed", member("env", counterpart.name), level, counterpart.differs)
-        if name in self.handed_on and name not in self.secrets:
-            return Meaning("dotenv", own, Level.SHELL if re.match(_SECRET, name) else Level.JOB)
-        if name in self.secrets or re.match(_SECRET, name):
-            return Meaning("secret", own, Level.SHELL)
-        for kind, pattern in (("unset", tables["absent"]["unset"]), ("missing", tables["absent"]["others"])):
-            if re.fullmatch(pattern, name):
-                return Meaning(kind, own, Level.PIPELINE)
-        return Meaning("machine" if re.fullmatch(_OF_THE_MACHINE, name) else "site", own, Level.AGENT)
-
-    def account_for(self, name: str, span: Span, notes: Notes, subject: Subject, matters: bool = True) -> None:
-        """Notes a use of a variable that the files do not define. It `matters` if the job is known to depend on it."""
-        kind, _, _, differs = self.meaning(name)
-        if kind == "commit":
-            self.commit_variables[name] = table("to-jenkins")["commit"][name]
-        if differs:
-            notes.approximate(subject, span, f"{name} differs: {differs}.")
-        elif kind == "constant":
-            self.required.update({name: None} if matters else {})
-            notes.setup(subject, span, f"Set {name}, as GitLab gave it, among the properties of the Jenkins folder.")
-        elif name == "CI_OPEN_MERGE_REQUESTS":
-            note = f'{name} is never set. Let the branch source "exclude branches that are also filed as MRs".'
-            notes.setup(subject, span, note)
-        elif kind == "missing" and matters:
-            notes.manual(subject, span, f"Jenkins has nothing like {name}.")
-        elif kind in ("missing", "unset"):
-            notes.approximate(subject, span, f"{name} is never set on Jenkins.")
-        elif kind == "site":
-            note = (
-                f"If GitLab's settings, a schedule or the runner set {name}, set it on Jenkins or make it a parameter."
-            )
-            notes.setup(subject, span, note)
-        elif kind == "secret" and subject is Subject.GUARD:
-            notes.setup(
-                subject, span, f"Guards cannot see credentials. Set {name} to `set` where its credential exists."
-            )
-
-    def code_of(self, reference: Reference) -> str:
-        if reference.kind is not Kind.PARAMETER:
-            return self.meaning(variable_name(reference)).code
-        default, code = self.computed_default(reference.name), member("params", reference.name)
-        return f"{code} ?: {flat(self.text(default))}" if default else code
-
-    def computed_default(self, name: str) -> Text | None:
-        default = self.parameters[name].default if name in self.parameters else None
+    def _default_of(self, reference: Reference) -> Text | None:
+        """A parameter's default, if it is computed and so cannot be declared."""
+        default = self.parameters[reference.name].default if reference.name in self.parameters else None
         return default if default and default.literal is None else None
 
-    def references(self, text: Text) -> list[Hole]:
-        """The holes that a text reads, through choices and parameters' defaults."""
-        found: list[Hole] = []
-        for piece in text.pieces:
-            if isinstance(piece, Choice):
-                found += [Hole(side, piece.span) for atom in atoms(piece.condition) for side in _sides(atom)]
-                found += self.references(piece.then) + self.references(piece.otherwise)
-            elif isinstance(piece, Hole) and piece.reference.kind is not Kind.PARAMETER:
-                found.append(piece)
-            elif isinstance(piece, Hole) and (default := self.computed_default(piece.reference.name)):
-                found += self.references(default)
-        return [hole for hole in found if hole.reference.kind is not Kind.PARAMETER]
+    def _code_of(self, reference: Reference) -> str:
+        if reference.kind is not Kind.PARAMETER:
+            return self.meanings[variable_name(reference)].code
+        default, code = self._default_of(reference), member("params", reference.name)
+        return f"{code} ?: {flat(self.text(default))}" if default else code
 
-    def level(self, text: Text) -> Level:
-        levels = [self.meaning(variable_name(hole.reference)).level for hole in self.references(text)]
-        tests = [atom for choice in _choices(text) for atom in atoms(choice.condition)]
-        return max([Level(any(isinstance(atom, Changed | Exists) for atom in tests)), *levels])
+    def inputs(self, text: Text) -> Inputs:
+        pieces = tuple(piece for piece in text.pieces if not isinstance(piece, Literal))
+        if pieces not in self._inputs:
+            parts = [inner for piece in pieces for inner in self._inputs_of(piece)]
+            self._inputs[pieces] = Inputs(
+                {name: span for part in parts for name, span in part.names.items()},
+                {code: span for part in parts for code, span in part.unknown.items()},
+                {atom: span for part in parts for atom, span in part.tests.items()},
+                max((part.level for part in parts), default=Level.PIPELINE),
+            )
+        return self._inputs[pieces]
 
-    def account_for_text(self, text: Text, notes: Notes, subject: Subject, matters: bool = True) -> None:
-        for choice in _choices(text):
-            self.condition(choice.condition, choice.span, notes)
-        for hole in self.references(text):
-            if hole.reference.kind is Kind.UNKNOWN:
-                notes.manual(subject, hole.span, f"The value of `{hole.reference.name}` could not be worked out.")
-            else:
-                name = variable_name(hole.reference)
-                self.account_for(name, hole.span, notes, subject, matters or self.meaning(name).kind == "constant")
+    def _inputs_of(self, piece: Hole | Choice) -> Iterator[Inputs]:
+        if isinstance(piece, Choice):
+            tests = {atom: atom.span or piece.span for atom in atoms(piece.condition)}
+            yield Inputs({}, {}, tests, Level(any(isinstance(atom, Changed | Exists) for atom in tests)))
+            sides = {side: span for atom, span in tests.items() if can_write(atom) for side in subjects_of(atom)}
+            yield from (self.inputs(Text.hole(side, span)) for side, span in sides.items())
+            yield from map(self.inputs, (piece.then, piece.otherwise))
+        elif piece.reference.kind is Kind.UNKNOWN:
+            yield Inputs({}, {piece.reference.name: piece.span}, {}, Level.PIPELINE)
+        elif piece.reference.kind is not Kind.PARAMETER:
+            name = variable_name(piece.reference)
+            yield Inputs({name: piece.span}, {}, {}, self.meanings[name].level)
+        elif default := self._default_of(piece.reference):
+            yield self.inputs(default)
+
+    def origins(self, text: Text) -> set[Origin]:
+        return {self.meanings[name].origin for name in self.inputs(text).names}
 
     def read_early(self, text: Text) -> None:
-        """Marks a text that is needed before the job has a checkout."""
-        kinds = {self.meaning(variable_name(hole.reference)).kind for hole in self.references(text)}
-        self.needs_commit_early |= "commit" in kinds
+        """Marks a text that is needed where there is no checkout."""
+        self.needs_commit_early |= Origin.COMMIT in self.origins(text)
+
+    def account_for(self, text: Text, notes: Notes, subject: Subject, matters: bool = True) -> None:
+        inputs = self.inputs(text)
+        key = id(inputs), subject, matters
+        if key not in self._accounts:
+            own = self._accounts[key] = Notes(Ledger())
+            for atom, span in inputs.tests.items():
+                self._account_for_test(atom, span, own)
+            for code, span in inputs.unknown.items():
+                own.manual(subject, span, f"The value of `{code}` could not be worked out.")
+            for name, span in inputs.names.items():
+                is_constant = self.meanings[name].origin is Origin.CONSTANT
+                is_tested = bool(inputs.tests) and not any(
+                    variable_name(hole.reference) == name for hole in text.holes()
+                )
+                if not is_tested:
+                    self.meanings.account_for(name, span, own, subject, matters or is_constant)
+        notes.include(self._accounts[key])
 
     def condition(self, condition: Condition, span: Span, notes: Notes) -> Condition:
         """Accounts for a condition, and gives one that can be written and that holds wherever it may."""
         unknown = set()
         for atom in atoms(condition):
-            place = atom.span or span
-            if not can_write(atom):
-                notes.manual(Subject.GUARD, place, "This test has no translation.")
-                unknown.add(atom)
-            elif isinstance(atom, Changed):
-                self._compare(atom, place, notes)
-            elif isinstance(atom, Exists):
-                self.lists_files = True
-            elif isinstance(atom, Same) and {atom.left, atom.right} == {BRANCH, DEFAULT_BRANCH}:
-                continue
-            elif isinstance(atom, Equals) and atom.subject == EVENT:
-                _account_for_event(atom.value or "", place, notes)
-            else:
-                for side in _sides(atom):
-                    text = Text.hole(side, place)
-                    self.account_for_text(text, notes, Subject.GUARD)
-                    self.read_early(text)
-                    if any(
-                        self.meaning(variable_name(hole.reference)).kind == "missing" for hole in self.references(text)
-                    ):
-                        unknown.add(atom)
+            key = atom, atom.span or span
+            if key not in self._accounts:
+                self._account_for_test(atom, atom.span or span, self._accounts.setdefault(key, Notes(Ledger())))
+            notes.include(self._accounts[key])
+            unknown |= {atom} if self._accounts[key].untranslated else set()
         return widened(condition, unknown) if unknown else condition
 
-    def _compare(self, atom: Changed, span: Span, notes: Notes) -> None:
-        pieces: list[Piece] = []
-        for number, part in enumerate(re.split(r"\$\{(\w+)\}", atom.compare_to)):
-            fact = part.replace("_", "-")
-            kind = (
-                Kind.PARAMETER
-                if part in self.parameters
-                else Kind.FACT
-                if fact in table("variables")["facts"]
-                else Kind.VARIABLE
-            )
-            pieces.append(
-                Hole(Reference(kind, fact if kind is Kind.FACT else part), span) if number % 2 else Literal(part, span)
-            )
-        self.account_for_text(Text(pieces, span), notes, Subject.GUARD)
-        self.compares_with[atom.compare_to] = self.text(Text(pieces, span))
-        base = atom.compare_to or "a merge request's target branch"
-        note = f"Changes are found with `git diff` in a first stage. Let the branch source fetch {base} too."
-        notes.setup(Subject.GUARD, span, note)
+    def _account_for_test(self, atom: Atom, span: Span, notes: Notes) -> None:
+        if not can_write(atom):
+            notes.manual(Subject.GUARD, span, "This test has no translation.")
+        elif isinstance(atom, Changed):
+            base = self._base_of(atom, span)
+            self.account_for(base, notes, Subject.GUARD)
+            self.compares_with[atom.compare_to] = self.text(base)
+            wanted = atom.compare_to or "a merge request's target branch"
+            note = f"Changes are found with `git diff` in a first stage. Let the branch source fetch {wanted} too."
+            notes.setup(Subject.GUARD, span, note)
+        elif isinstance(atom, Exists):
+            self.lists_files = True
+        elif isinstance(atom, Equals) and atom.subject == EVENT:
+            _account_for_event(atom.value or "", span, notes)
+        elif not (isinstance(atom, Same) and {atom.left, atom.right} == {BRANCH, DEFAULT_BRANCH}):
+            for side in subjects_of(atom):
+                self.account_for(Text.hole(side, span), notes, Subject.GUARD)
+                self.read_early(Text.hole(side, span))
 
-    def simplified(self, condition: Condition, given: Condition) -> Condition:
-        if (condition, given) not in self._conditions:
-            self._conditions[condition, given] = self.solver.simplify(condition, given)
-        return self._conditions[condition, given]
+    def _base_of(self, atom: Changed, span: Span) -> Text:
+        """What `compare_to` names. The atom has it as it is shown, with `${name}` for each hole."""
+        known = {name.replace("-", "_"): Reference(Kind.FACT, name) for name in table("variables")["facts"]}
+        known |= {name: Reference(Kind.PARAMETER, name) for name in self.parameters}
+        pieces = (
+            Hole(known.get(part) or Reference(Kind.VARIABLE, part), span) if number % 2 else Literal(part, span)
+            for number, part in enumerate(re.split(r"\$\{(\w+)\}", atom.compare_to))
+        )
+        return Text(pieces, span)
 
-    def text(self, text: Text, named: dict[str, tuple[Text, String]] | None = None) -> String:
-        """The text in Groovy. `named` has what to write for a variable, where it was spliced in with that value."""
+    def simplified(self, condition: Condition, given: Condition = TRUE) -> Condition:
+        if (condition, given) not in self._simplified:
+            self._simplified[condition, given] = self.solver.simplify(condition, given)
+        return self._simplified[condition, given]
+
+    def text(self, text: Text, named: Named | None = None) -> String:
         parts: list[str | Code | String] = []
         for via, group in groupby(text.pieces, lambda piece: piece.via):
             pieces = list(group)
@@ -227,50 +186,70 @@ class Values:
                 parts += [self._piece(piece, named) for piece in pieces]
         return string(*parts)
 
-    def _piece(self, piece: Piece, named: dict[str, tuple[Text, String]] | None) -> str | Code | String:
+    def _piece(self, piece: Piece, named: Named | None) -> str | Code | String:
         if isinstance(piece, Literal):
             return piece.text
-        late = self.level(Text((piece,), piece.span)) > Level.PIPELINE
+        late = self.inputs(Text((piece,), piece.span)).level > Level.PIPELINE
         if isinstance(piece, Choice):
-            then, otherwise = self.text(piece.then, named), self.text(piece.otherwise, named)
-            if then == otherwise:
-                return then
-            test = widened(piece.condition, {atom for atom in atoms(piece.condition) if not can_write(atom)})
-            code = self.guards.code(self.solver.simplify(test))
-            return Code(f"{code} ? {bare(then)} : {bare(otherwise)}", late or is_late(then) or is_late(otherwise))
+            key = re.search(r"(\w+)\W*:", piece.span.source.line(piece.span.line))
+            arms = [(test, self.text(text, named)) for test, text in self._arms_of(piece)]
+            return self.choice(arms, key[1] if key else "chosen", late)
         if piece.reference.kind is Kind.UNKNOWN:
             return ""
-        name, code = variable_name(piece.reference), self.code_of(piece.reference)
-        if named and piece.reference.kind is not Kind.PARAMETER and name in named and not named[name][0].pieces:
-            return named[name][1]
-        is_set = piece.reference.kind is Kind.PARAMETER or self.meaning(name).kind == "constant" or name in ALWAYS_SET
-        return Code(code if is_set else or_empty(code), late)
+        name, code = variable_name(piece.reference), self._code_of(piece.reference)
+        if piece.reference.kind is Kind.PARAMETER or self.meanings[name].origin is Origin.CONSTANT:
+            return Code(code, late)
+        return named[name][1] if named and name in named and not named[name][0].pieces else Code(or_empty(code), late)
+
+    def _arms_of(self, choice: Choice) -> list[tuple[Condition, Text]]:
+        """The texts of a chain of choices, in order, each with its test. Neighbours with one text are joined."""
+        if choice not in self._arms:
+            arms: list[tuple[Condition, Text]] = []
+            rest = Text((choice,), choice.span)
+            while len(rest.pieces) == 1 and isinstance(link := rest.pieces[0], Choice):
+                test = widened(link.condition, {atom for atom in atoms(link.condition) if not can_write(atom)})
+                if arms and arms[-1][1].key == link.then.key:
+                    test = any_of(arms.pop()[0], test)
+                arms.append((test, link.then))
+                rest = link.otherwise
+            self._arms[choice] = [*arms, (TRUE, rest)]
+        return self._arms[choice]
+
+    def choice(self, arms: list[tuple[Condition, String]], title: str, late: bool = False) -> String:
+        """The value of the first arm whose test holds, or else of the last."""
+        if tuple(arms) not in self._choices:
+            self._choices[tuple(arms)] = self._choose(arms, title, late)
+        return self._choices[tuple(arms)]
+
+    def _choose(self, arms: list[tuple[Condition, String]], title: str, late: bool) -> String:
+        *others, (_, last) = arms
+        given: Condition = TRUE
+        tests: list[tuple[Condition, String]] = []
+        for condition, value in others:
+            test = self.simplified(condition, given)
+            if test is TRUE:
+                last = value
+                break
+            tests += [] if test is FALSE else [(test, value)]
+            given = all_of(given, negate(test))
+        while tests and tests[-1][1] == last:
+            tests.pop()
+        if not tests:
+            return last
+        late = late or is_late(last) or any(is_late(value) for _, value in tests)
+        code = "".join(f"{self.guards.code(test)} ? {bare(value)} : " for test, value in tests) + bare(last)
+        if len(code) > LONGEST_INLINE_CHOICE:
+            ways = (
+                Clause(f"if ({self.guards.lines(test, INDENT * 2)})", (Assignment("", each),)) for test, each in tests
+            )
+            code = self.functions.define(title, "value", (*ways, Assignment("", last))) + "()"
+        return string(Code(code, late))
 
 
 def bare(value: String) -> str:
     """The value as a term of a larger expression."""
     only = value.parts[0] if len(value.parts) == 1 else None
     return (f"({only.text})" if " ?" in only.text else only.text) if isinstance(only, Code) else flat(value)
-
-
-def or_empty(code: str) -> str:
-    """Code that gives an empty text where this gives null, which Groovy would spell out."""
-    if code.removeprefix("env.") in table("to-jenkins")["jenkins"]["always_set"]:
-        return code
-    if code.endswith(" : null"):
-        return code.removesuffix("null") + "''"
-    return f"{code} ?: ''" if re.fullmatch(r"env\.\w+(\?\..*)?|commitBranch\(\)", code) else code
-
-
-def _choices(text: Text) -> list[Choice]:
-    found = [piece for piece in text.pieces if isinstance(piece, Choice)]
-    return found + [inner for choice in found for arm in (choice.then, choice.otherwise) for inner in _choices(arm)]
-
-
-def _sides(atom: Atom) -> tuple[Reference, ...]:
-    if isinstance(atom, Same):
-        return atom.left, atom.right
-    return (atom.subject,) if isinstance(atom, Equals | Matches) else ()
 
 
 def _account_for_event(event: str, span: Span, notes: Notes) -> None:

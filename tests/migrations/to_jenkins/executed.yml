@@ -31,7 +31,7 @@ job:
       )"
 --- # after script
 job:
-  script: [cd /, export A=1, make]
+  script: [mkdir sub, cd sub, export A=1, make]
   after_script: [notify $CI_JOB_STATUS $A, notify again]
 --- # after script that counts
 job: {variables: {AFTER_SCRIPT_IGNORE_ERRORS: "false"}, script: [make], after_script: [notify]}
@@ -62,7 +62,7 @@ variables: {OUT: $CI_PROJECT_DIR/out, ID: $CI_JOB_NAME-$CI_JOB_STAGE}
 workflow: {rules: [when: always]}
 job:
   script: [make $OUT $ID $CI_COMMIT_REF_NAME $CI_COMMIT_SHA "$CI_COMMIT_TAG" "$CI_COMMIT_BRANCH" $CI_PIPELINE_SOURCE]
---- # secrets | event="web", secrets={"API_TOKEN": "s3$cret"}
+--- # secrets | event="web", secrets={"API_TOKEN": "s3'c&et"}
 variables: {ADDRESS: "https://ci:$API_TOKEN@host"}
 job:
   rules: [if: $CI_PIPELINE_SOURCE == "web"]
@@ -161,7 +161,7 @@ build:
   script: [make, mkdir -p out/bin, echo 1 >out/bin/app, chmod +x out/bin/app, echo 2 >note, echo 3 >out/x.o]
   artifacts: {paths: [out, note], exclude: ["out/*.o"]}
 all: {script: [test -x out/bin/app, ctest $(cat note) $(ls out)]}
-none: {dependencies: [], script: [lint $(ls)]}
+none: {dependencies: [], script: [lint $(ls note out)]}
 --- # artifacts by outcome
 a: {script: [echo 1 >a.log, make a], artifacts: {when: on_failure, paths: [a.log]}}
 b: {script: [make b], after_script: [echo 2 >b.log], artifacts: {when: always, paths: ["*.log"]}}

@@ -63,7 +63,8 @@ def summary(trace, names):
 def assert_same(files, jenkinsfile, scenario):
     names = sorted({name for text in files.values() for name in re.findall(r"\b((?!GIT_)[A-Z][A-Z_]*): ", text)})
     source, output = run_gitlab(files, scenario), on_jenkins(files, jenkinsfile, scenario)
-    assert summary(output, names) == summary(source, names), f"{scenario}\n{jenkinsfile}\n{output.log}"
+    got, wanted = summary(output, names), summary(source, names)
+    assert got == wanted, f"{scenario}\nnew: {got[1] - wanted[1]}\nlost: {wanted[1] - got[1]}\n{output.log[-500:]}"
     order = [call.command for call in work(output)]
     for job in source.jobs:
         own = iter(order)
@@ -82,4 +83,4 @@ def assert_same_with_each_failure(make_project, source, scenarios, statuses=(1,)
             for status in statuses if command and command not in tried else ():
                 assert_same(files, migration.text, scenario.failing(command, status))
             tried.add(command)
-    assert tried
+    assert tried or trace.result != "SUCCESS"

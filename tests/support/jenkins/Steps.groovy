@@ -44,7 +44,11 @@ class Steps {
         body ? "$method"(options, body) : "$method"(options)
     }
 
-    def sh(Map options) { build.execute(options, '.sh') { options.script.toString().startsWith('#!') ? [it] : ['sh', '-xe', it] } }
+    def sh(Map options) {
+        String text = options.script
+        def isAsh = build.scope.image =~ /alpine/ && text.startsWith('#!/bin/sh\n')
+        build.execute(options, '.sh') { isAsh ? ['busybox', 'ash', it] : text.startsWith('#!') ? [it] : ['sh', '-xe', it] }
+    }
 
     def pwsh(Map options) {
         build.execute(options + [script: "$options.script\nexit \$LASTEXITCODE"], '.ps1') { ['pwsh', '-NoProfile', '-NonInteractive', '-File', it] }

@@ -13,6 +13,7 @@ from cilint.shell.purposes import Purpose, purpose
 from cilint.shell.scanner import ScanError, Scanner
 
 LONGEST_SCRIPT = 300_000
+MOST_ELIFS = 100  # each is a level of the tree
 MOST_PIPES = 2_000  # the grammar's memory grows with the square of a pipeline's length
 
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
@@ -44,8 +45,10 @@ class Script:
             if len(text) > LONGEST_SCRIPT:
                 raise ScanError(f"longer than the limit of {LONGEST_SCRIPT:,} characters", 0, 0, limit=True)
             self._scanner.scan()
-            if self._scanner.masked.count(b"|") > MOST_PIPES:
-                raise ScanError(f"past the limit of {MOST_PIPES:,} pipes", 0, 0, limit=True)
+            if self._scanner.masked.count(b"|") + self._scanner.masked.count(b"&&") > MOST_PIPES:
+                raise ScanError(f"past the limit of {MOST_PIPES:,} pipes and `&&`s", 0, 0, limit=True)
+            if self._scanner.masked.count(b"elif") > MOST_ELIFS:
+                raise ScanError(f"past the limit of {MOST_ELIFS} `elif`s", 0, 0, limit=True)
             self.body = build(self._scanner)
             self.readable = True
         except ScanError as error:

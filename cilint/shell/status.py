@@ -207,6 +207,8 @@ class _Flow:
         self.state = before._replace(trap=None)
         if self.drops_errexit and body and not before.unchecked:
             self.state = self.state._replace(unchecked=Fate(Cause.SUBSTITUTION, body[0].start, body[-1].end))
+        if frame.suspended:
+            frame = frame._replace(suspended=KEPT)  # dash obeys errexit again in here, and bash does not
         self.body(body, frame._replace(after=fate, exit=fate, captured=True))
         self.state = before
 

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from cilint.analysis.scripts.inventory import inventory_of
@@ -5,6 +6,9 @@ from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Severity
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.script import is_plain
+
+# A GitLab runner picks the shell, and the files may not show that it is PowerShell or cmd.exe.
+_ANOTHER_SHELL = r"\b[A-Z][a-z]+-[A-Z][a-z]|(?i:\$env:|\.exe\b|\bif (?:not )?exist )|%[A-Z_]{2,}%"
 
 
 @rule("malformed-script", Family.SHELL)
@@ -16,7 +20,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         if script.limit:
             message = f"This script is not checked: it is {script.limit}. Move it to a file of its own."
             yield Problem(message, where.span_of(0, 1), severity=Severity.INFO)
-        elif "${_unknown_}" in where.text:
+        elif "${_unknown_}" in where.text or re.search(_ANOTHER_SHELL, where.text):
             continue  # what is out of sight may open or close anything
         elif error := script.syntax_error:
             yield Problem(f"The shell stops with a syntax error: {error.name}.", where.span_of(error.start, error.end))

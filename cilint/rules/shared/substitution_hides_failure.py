@@ -22,8 +22,10 @@ _ANSWERED = re.compile(
 def _may_fail(loss: Loss) -> bool:
     words = loss.ran.words
     name = plain_name(words[0])
-    if _ANSWERED.match(" ".join((name, *words[1:]))):
+    if _ANSWERED.match(" ".join((name, *words[1:]))) or name.startswith("$"):
         return False
+    if any(isinstance(command, Simple) and command.name == "grep" for command in loss.ran.pipe.commands):
+        return False  # finding nothing may be a fine answer
     if loss.ran.pipe.commands[0] is not loss.ran.command and loss.ran.pipe.bars:
         return False
     reads_a_file = name in ("cat", "jq", "yq") and len(words) > 1

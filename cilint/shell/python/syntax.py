@@ -9,7 +9,7 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
 LONGEST_PYTHON = 300_000
 DEEPEST_PYTHON = 60  # brackets, and blocks
-MOST_OPERATORS = 250  # in one expression, and `elif`s in one file
+MOST_OPERATORS = 250  # in one expression, and `elif`s and `lambda`s in one file
 
 _TOKEN = re.compile(
     r"""(?P<string>(?P<prefix>\b[rRbBfFtTuU]{1,2})?(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote))[^\\])*+(?P=quote)?)
@@ -41,7 +41,7 @@ def is_within_limits(text: str) -> bool:
             counts[-1] += 1
             total += 1
             counts += [0] * (mark in "([{")
-        elifs += mark == "elif"
+        elifs += mark in ("elif", "lambda")
         if len(counts) > DEEPEST_PYTHON or total > MOST_OPERATORS or elifs > MOST_OPERATORS:
             return False
     return True

@@ -118,7 +118,9 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
         server.check_soon()
 
 
-def disk_changed(_params: object) -> None:
+def disk_changed(
+    _params: types.DidSaveTextDocumentParams | types.DidChangeWatchedFilesParams | types.DidChangeConfigurationParams,
+) -> None:
     server.session.disk_changed()
     server.check_soon()
 

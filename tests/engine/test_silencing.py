@@ -52,10 +52,9 @@ def test_a_baseline_survives_moved_lines_and_shows_new_findings(make_project, ci
     assert [finding["line"] for finding in json.loads(cilint("check", "--format", "json").stdout)] == [5]
 
 
-def test_a_version_1_baseline_opens(make_project, cilint, check):
-    (finding,) = check({"Jenkinsfile": MASKED})
-    row = {"path": "Jenkinsfile", "rule": "RULE", "line": "DIGEST", "count": 1}
-    make_project({"old.json": json.dumps({"version": 1, "findings": [row]})})
+def test_a_version_1_baseline_opens(make_project, cilint):
+    row = {"path": "Jenkinsfile", "rule": "pipe-hides-failure", "line": "0f4cfa311f2f7ef8", "count": 1}
+    make_project({"Jenkinsfile": MASKED, "old.json": json.dumps({"version": 1, "findings": [row]})})
     assert cilint("check", "--baseline", "old.json").exit_code == 0
 
 

@@ -66,3 +66,8 @@ SNIPPETS = [
 @pytest.mark.parametrize(("name", "text"), SNIPPETS)
 def test_snippets_are_clean(check, name, text):
     assert not check({"Jenkinsfile": "echo 'Hello'\n", name: text})
+
+
+def test_the_picture_shows_todays_output():
+    drawn = subprocess.check_output([sys.executable, ROOT / "docs/draw_check.py"], encoding="utf-8")
+    assert drawn == (ROOT / "docs/check.svg").read_text()

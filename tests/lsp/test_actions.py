@@ -1,3 +1,5 @@
+import ast
+
 import pytest
 from lsprotocol import types
 
@@ -50,8 +52,9 @@ async def test_fix_all_applies_only_safe_fixes(editor):
 
 
 async def migrate(session, name):
-    command = starting(await session.actions(name, "¦" + session.texts[name][0]), "Migrate").command
-    params = types.ExecuteCommandParams(command.command, command.arguments)
+    action = starting(await session.actions(name, "¦" + session.texts[name][0]), "Migrate")
+    command = ast.literal_eval(action.command)  # lsprotocol's client side turns an action's command into its repr
+    params = types.ExecuteCommandParams(command["command"], command["arguments"])
     return await session.client.workspace_execute_command_async(params)
 
 

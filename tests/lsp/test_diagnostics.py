@@ -61,7 +61,9 @@ async def test_editing_a_library_refreshes_the_pipeline(editor):
 async def test_configuration_applies_live(editor):
     session = await editor({"Jenkinsfile": MASKED})
     await session.open("Jenkinsfile")
-    changed = types.DidChangeWatchedFilesParams([types.FileEvent(session.uri("cilint.toml"), 1)])
+    changed = types.DidChangeWatchedFilesParams(
+        [types.FileEvent(session.uri("cilint.toml"), types.FileChangeType.Changed)]
+    )
     for text, findings in (('ignore = ["masked-exit"]', 0), ("ignor = []", 0), ("", 1)):
         (session.root / "cilint.toml").write_text(text)
         session.client.workspace_did_change_watched_files(changed)

@@ -169,9 +169,10 @@ def _plain(arguments: list[Value]) -> list[Value]:
 
 def _peek(evaluator: Evaluator, value: Value, call: Call) -> ir.Value:
     """An argument as data, which is no use of it."""
-    names, evaluator.names = evaluator.names, {}
+    before = evaluator.names, evaluator.wishes, evaluator.needs
+    evaluator.names, evaluator.wishes, evaluator.needs = {}, {}, set()
     data = data_of(evaluator, value, call.span)
-    evaluator.names = names
+    evaluator.names, evaluator.wishes, evaluator.needs = before
     return data
 
 

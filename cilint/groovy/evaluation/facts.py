@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Hashable, Set
 
+from cilint.groovy.evaluation.measures import ArmText, Topics, arms_of, topics_of
 from cilint.groovy.evaluation.values import Either, Str, Truth, Value
 from cilint.ir.conditions import (
     FALSE,
@@ -21,19 +22,24 @@ from cilint.ir.conditions import (
     negate,
 )
 from cilint.ir.references import Reference
-from cilint.ir.text import Choice, Piece, Text
+from cilint.ir.text import Choice, Piece
 
 
 class Facts:
     """Never changes: `given` and `without` make new ones."""
 
-    def __init__(self, answers: dict[Condition, bool], values: dict[Reference, str | None], path: Condition) -> None:
+    def __init__(
+        self, answers: dict[Condition, bool], values: dict[Reference, str | None], path: Condition, topics: Topics
+    ) -> None:
+        self.topics = topics
         self.answers = answers
         self.values = values
         self.path = path
 
     def given(self, condition: Condition) -> Facts:
-        facts = Facts(self.answers.copy(), self.values.copy(), all_of(self.path, condition))
+        facts = Facts(
+            self.answers.copy(), self.values.copy(), all_of(self.path, condition), self.topics | topics_of(condition)
+        )
         facts._learn(condition, True)
         return facts
 
@@ -48,10 +54,12 @@ class Facts:
         elif answer and isinstance(condition, Equals):
             self.values[condition.subject] = condition.value
 
-    def without(self, is_stale: Callable[[Condition], bool]) -> Facts:
-        answers = {condition: answer for condition, answer in self.answers.items() if not is_stale(condition)}
+    def without(self, stale: Set[Hashable]) -> Facts:
+        if self.topics.isdisjoint(stale):
+            return self
+        answers = {each: answer for each, answer in self.answers.items() if topics_of(each).isdisjoint(stale)}
         values = {subject: value for subject, value in self.values.items() if Equals(subject, value) in answers}
-        return Facts(answers, values, self.path)
+        return Facts(answers, values, self.path, self.topics - stale)
 
     def decide(self, condition: Condition) -> Condition:
         """What is left of the condition here."""
@@ -59,6 +67,8 @@ class Facts:
             return condition
         if condition in self.answers:
             return constant(self.answers[condition])
+        if self.topics.isdisjoint(topics_of(condition)):
+            return condition
         if isinstance(condition, Not):
             return negate(self.decide(condition.operand))
         if isinstance(condition, Junction):
@@ -77,7 +87,8 @@ class Facts:
                 return self.narrow(value.then if condition.value else value.otherwise)
             return Either(condition, self.narrow(value.then), self.narrow(value.otherwise))
         if type(value) is Str and value.varies:
-            return Str(self._narrow_pieces(value.pieces), value.span, value.interpolated)
+            pieces = self._narrow_pieces(value.pieces)
+            return value if pieces == value.pieces else Str(pieces, value.span, value.interpolated)
         return value
 
     def settle(self, value: Value) -> Value:
@@ -95,14 +106,14 @@ class Facts:
             elif (condition := self.decide(piece.condition)) in (TRUE, FALSE):
                 kept += self._narrow_pieces((piece.then if condition is TRUE else piece.otherwise).pieces)
             else:
-                then, otherwise = self._narrow_text(piece.then), self._narrow_text(piece.otherwise)
+                then, otherwise = map(self._narrow_text, arms_of(piece))
                 unchanged = then is piece.then and otherwise is piece.otherwise and condition == piece.condition
                 kept.append(piece if unchanged else Choice(condition, then, otherwise, piece.span, piece.via))
         return tuple(kept)
 
-    def _narrow_text(self, text: Text) -> Text:
-        pieces = self._narrow_pieces(text.pieces)
-        return text if pieces == text.pieces else Text(pieces, text.span)
+    def _narrow_text(self, text: ArmText) -> ArmText:
+        pieces = text.pieces if self.topics.isdisjoint(text.topics) else self._narrow_pieces(text.pieces)
+        return text if pieces == text.pieces else ArmText(pieces, text.span)
 
 
-NO_FACTS = Facts({}, {}, TRUE)
+NO_FACTS = Facts({}, {}, TRUE, frozenset())

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cilint.groovy.evaluation.facts import NO_FACTS, Facts
 from cilint.groovy.evaluation.limits import DEEPEST_BRANCHES, MOST_CASES, MOST_ITEMS, MOST_WORK
+from cilint.groovy.evaluation.measures import WORKSPACE, Topics, choice, topics_of
 from cilint.groovy.evaluation.merging import choose, choose_contents, same
 from cilint.groovy.evaluation.values import (
     Cell,
@@ -25,20 +26,17 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import (
     FALSE,
     TRUE,
-    Atom,
     Condition,
     Constant,
     Equals,
-    Exists,
     Opaque,
-    atoms,
     negate,
 )
 from cilint.ir.pipeline import Unread
 from cilint.ir.references import RESULT, Kind, Reference
-from cilint.ir.scenario import subjects_of
+from cilint.ir.scenario import base_of
 from cilint.ir.source import Span
-from cilint.ir.text import Choice, Text
+from cilint.ir.text import Text
 
 
 class Mark(NamedTuple):
@@ -73,8 +71,9 @@ class Machine:
         self.hazards = 0  # how many things so far could have thrown
         self.trail: list[tuple[Cell, Any, int]] = []  # each write: the cell, its old value, and `hazards` then
         self.names: dict[str, ir.Capture | None] = {}  # run-time values
-        self.fleeting: set[str] = {RESULT.name}  # those that later steps change
-        self.any_fleeting = False  # whether such a value, or the workspace, has been read
+        self.fleeting: set[Hashable] = {RESULT, WORKSPACE}  # the topics that later steps change
+        self.wishes: dict[Hashable, Hashable] = {}  # opaque atoms, each with the need that would replace it
+        self.any_fleeting = False  # whether one has been read
         self.depth = 0  # of branches that are not decided
         self.made: set[Cell] | None = None  # collects new cells
         self._occurrences: dict[str, dict[Hashable, int]] = {}
@@ -154,6 +153,8 @@ class Machine:
         """Those that it may hold here, each with what is left of its condition."""
         found = self.contents(collection).all()
         self.work -= len(found) >> 2
+        for entry in found if self.wishes else ():
+            self.depends_on(topics_of(entry.when))
         decide = self.facts.decide
         decided = (entry if entry.when is TRUE else entry._replace(when=decide(entry.when)) for entry in found)
         return [entry for entry in decided if entry.when is not FALSE]
@@ -164,8 +165,8 @@ class Machine:
         self.steps.append(step)
         self.hazards += may_throw
         self.work -= 4
-        if self.any_fleeting and self.facts.answers:
-            self.facts = self.facts.without(self.is_fleeting)
+        if self.any_fleeting:
+            self.facts = self.facts.without(self.fleeting)
 
     def fail(self, message: Text | None, span: Span) -> None:
         self.emit(ir.Fail(span, message))
@@ -202,13 +203,14 @@ class Machine:
     # Values that later steps change
 
     def is_fleeting(self, condition: Condition) -> bool:
-        return self.any_fleeting and any(map(self._is_fleeting_atom, atoms(condition)))
+        return self.any_fleeting and not self.fleeting.isdisjoint(topics_of(condition))
 
-    def _is_fleeting_atom(self, atom: Atom) -> bool:
-        return isinstance(atom, Exists) or any(map(self.is_fleeting_reference, subjects_of(atom)))
+    def depends_on(self, topics: Topics) -> None:
+        """Notes that a step depends on these."""
+        self.needs.update(self.wishes[topic] for topic in topics & self.wishes.keys())
 
     def is_fleeting_reference(self, reference: Reference) -> bool:
-        return reference.kind is Kind.RUNTIME and reference.name in self.fleeting
+        return base_of(reference) in self.fleeting
 
     def keep(self, text: Text, base: str) -> Reference:
         """A run-time value that holds what the text is now."""
@@ -217,7 +219,7 @@ class Machine:
         return Reference(Kind.RUNTIME, name)
 
     def keep_answer(self, condition: Condition, span: Span, base: str = "answer") -> Condition:
-        spelt = Choice(condition, Text.of("true", span), Text.of("false", span), span)
+        spelt = choice(condition, string("true", span).pieces, string("false", span).pieces, span)
         return Equals(self.keep(Text((spelt,), span), base), "true", span)
 
     # Branches
@@ -258,6 +260,8 @@ class Machine:
         first, second = self.arm(condition, then), self.arm(negate(condition), otherwise)
         if self.is_fleeting(condition) and _outlasts(first, second):
             condition = self.keep_answer(condition, span)
+        if self.wishes and (first.steps or second.steps):
+            self.depends_on(topics_of(condition))
         if first.steps:
             self.emit(ir.Branch(span, first.steps, condition, second.steps), may_throw=False)
         elif second.steps:
@@ -271,6 +275,7 @@ class Machine:
     def assuming(self, condition: Condition, span: Span) -> Iterator[None]:
         """For code whose steps the caller puts under the condition. It is evaluated even if that cannot hold."""
         decided = self.facts.decide(condition)
+        self.depends_on(topics_of(condition))
         mark = self.enter(TRUE if decided is FALSE else condition)
         yield
         arm = self.leave(mark)
@@ -310,7 +315,7 @@ class Machine:
 
     def charged(self, value: Value) -> Value:
         """Pays for a value in proportion to its size."""
-        self.work -= (getattr(value, "cases", 0) >> 1) + (getattr(value, "weight", 0) >> 2)
+        self.work -= (getattr(value, "cases", 0) >> 1) + (len(getattr(value, "pieces", ())) >> 2)
         return value
 
     def by_cases(self, operation: Thunk, fallback: Thunk, span: Span) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from decimal import Decimal
 
 from cilint.groovy.evaluation.limits import LARGEST_CONDITION, LONGEST_STRING, MOST_CASES, MOST_PIECES
+from cilint.groovy.evaluation.measures import ArmText
 from cilint.groovy.evaluation.values import (
     Contents,
     Either,
@@ -18,7 +19,7 @@ from cilint.groovy.evaluation.values import (
 )
 from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, Junction, Not, all_of, any_of, constant, negate
 from cilint.ir.source import Span
-from cilint.ir.text import Choice, Piece, Text
+from cilint.ir.text import Choice, Piece
 
 
 def pick(condition: Condition, then: Condition, otherwise: Condition) -> Condition:
@@ -64,7 +65,7 @@ def same(left: object, right: object) -> bool:
     if isinstance(left, Str) and isinstance(right, Str):
         if left.interpolated != right.interpolated or left.known != right.known:
             return False
-        return left.known is not None or left.text.key == right.text.key
+        return left.known is not None or (left.length == right.length and left.text.key == right.text.key)
     if isinstance(left, Symbolic) and isinstance(right, Symbolic):
         return left.reference == right.reference and left[2:] == right[2:]
     if isinstance(left, Exit) and isinstance(right, Exit):
@@ -85,6 +86,11 @@ def choose(condition: Condition, then: Value, otherwise: Value, span: Span) -> V
         return boolean(pick(condition, _condition(then), _condition(otherwise)), span)
     if isinstance(then, Exit) and isinstance(otherwise, Exit) and then.keyword == otherwise.keyword == "return":
         return Exit("return", choose(condition, then.value, otherwise.value, span))
+    for when, one, other in ((condition, then, otherwise), (negate(condition), otherwise, then)):
+        if isinstance(other, Either) and same(one, other.then):
+            return Either(any_of(when, other.condition), one, other.otherwise)
+        if isinstance(other, Either) and same(one, other.otherwise):
+            return Either(all_of(negate(when), other.condition), other.then, one)
     either = Either(condition, then, otherwise)
     if either.cases <= MOST_CASES or any(isinstance(leaf, Exit) for leaf in leaves(either)):
         return either
@@ -109,12 +115,23 @@ def _choose_string(condition: Condition, then: Str, otherwise: Str, span: Span) 
     head = _shared(then.pieces, otherwise.pieces)
     left, right = then.pieces[head:], otherwise.pieces[head:]
     tail = _shared(left[::-1], right[::-1])
-    arms = Text(left[: len(left) - tail], then.span), Text(right[: len(right) - tail], otherwise.span)
+    if (inner := _only_choice(right[: len(right) - tail])) and _alike(inner.then.pieces, left[: len(left) - tail]):
+        merged_choice = inner._replace(condition=any_of(condition, inner.condition))
+        return Str((*then.pieces[:head], merged_choice, *left[len(left) - tail :]), otherwise.span, then.interpolated)
+    arms = ArmText(left[: len(left) - tail], then.span), ArmText(right[: len(right) - tail], otherwise.span)
     pieces = (*then.pieces[:head], Choice(condition, *arms, span), *left[len(left) - tail :])
     merged = Str(pieces, then.span if head or tail else span, then.interpolated)
     if merged.weight > MOST_PIECES or merged.length > LONGEST_STRING:
         return Unknown(span, "it has too many possible texts")
     return merged
+
+
+def _only_choice(pieces: tuple[Piece, ...]) -> Choice | None:
+    return pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Choice) else None
+
+
+def _alike(left: tuple[Piece, ...], right: tuple[Piece, ...]) -> bool:
+    return len(left) == len(right) == _shared(left, right)
 
 
 def without(value: Value, dropped: Callable[[Value], bool]) -> Value:

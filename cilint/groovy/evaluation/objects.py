@@ -58,10 +58,13 @@ class Owner(Object):
     def field(self, name: str) -> Cell | None:
         return self.fields.get(name)
 
+    def _has_accessor(self, name: str, parameters: int) -> bool:
+        return any(len(method.parameters) == parameters for method in self.methods.get(name, ()))
+
     def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
         getter = "get" + name[:1].upper() + name[1:]
         cell = self.field(name)
-        if getter in self.methods and not (cell and evaluator.frame.this is self):
+        if self._has_accessor(getter, 0) and not (cell and evaluator.frame.this is self):
             return self.call(evaluator, Call(getter, [], span))
         return evaluator.read(cell) if cell else self.missing_property(evaluator, name, span)
 
@@ -71,7 +74,7 @@ class Owner(Object):
     def set(self, evaluator: Evaluator, name: str, value: Value, span: Span) -> None:
         setter = "set" + name[:1].upper() + name[1:]
         cell = self.field(name)
-        if setter in self.methods and not (cell and evaluator.frame.this is self):
+        if self._has_accessor(setter, 1) and not (cell and evaluator.frame.this is self):
             self.call(evaluator, Call(setter, [value], span))
         elif cell:
             evaluator.store(cell, value, span)

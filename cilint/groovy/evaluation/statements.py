@@ -236,7 +236,7 @@ def _try(evaluator: Evaluator, node: nodes.Try, tail: bool) -> None:
                 arm if caught is None or caught.dead else caught if arm.dead else _either(evaluator, caught, arm, span)
             )
         assert caught
-        marker, _ = recovered(evaluator, passed, caught if can_throw else caught._replace(dead=True), span)
+        marker = recovered(evaluator, passed, caught if can_throw else caught._replace(dead=True), span)
         for handler in handlers:
             handler.body = (*marker, *handler.body)
     always: ir.Steps = ()

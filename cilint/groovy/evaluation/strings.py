@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cilint.groovy.evaluation import comparisons, lists, regexes
 from cilint.groovy.evaluation.comparisons import known_text, lone_hole
 from cilint.groovy.evaluation.limits import LONGEST_STRING
+from cilint.groovy.evaluation.measures import ArmText
 from cilint.groovy.evaluation.merging import boolean
 from cilint.groovy.evaluation.operators import LARGEST_INTEGER, binary
 from cilint.groovy.evaluation.texts import as_string, concatenated, piece_of, too_long
@@ -75,7 +76,7 @@ def _trim_end(pieces: tuple[Piece, ...], end: int) -> tuple[Piece, ...]:
     while pieces:
         piece, rest = pieces[end], pieces[:-1] if end else pieces[1:]
         if isinstance(piece, Choice):
-            arms = [Text(_trim_end(arm.pieces, end), arm.span) for arm in (piece.then, piece.otherwise)]
+            arms = [ArmText(_trim_end(arm.pieces, end), arm.span) for arm in (piece.then, piece.otherwise)]
             if rest and not all(arm.pieces and isinstance(arm.pieces[end], Literal | Hole) for arm in arms):
                 raise UndecidedError(piece.condition)
             piece = piece._replace(then=arms[0], otherwise=arms[1])
@@ -102,7 +103,7 @@ def _mapped(pieces: tuple[Piece, ...], change: Callable[[str], str], *transform:
         elif isinstance(piece, Hole):
             changed.append(piece._replace(reference=piece.reference.transformed(*transform)))
         else:
-            arms = [Text(_mapped(arm.pieces, change, *transform), arm.span) for arm in (piece.then, piece.otherwise)]
+            arms = [ArmText(_mapped(arm.pieces, change, *transform), arm.span) for arm in (piece.then, piece.otherwise)]
             changed.append(piece._replace(then=arms[0], otherwise=arms[1]))
     return tuple(changed)
 
@@ -182,12 +183,16 @@ def _minus(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
     return _replace(evaluator, text, Call("replaceFirst", [pattern, string("", call.span)], call.span))
 
 
+def _has_line_end(piece: Piece) -> bool:
+    if isinstance(piece, Choice):
+        return any(map(_has_line_end, piece.then.pieces + piece.otherwise.pieces))
+    return isinstance(piece, Literal) and "\n" in piece.text
+
+
 def _strip(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
     whole = as_string(evaluator, text, call.span)
     for piece in whole.pieces:
-        if isinstance(piece, Choice) and any(
-            "\n" in each.shown for _, each in Text((piece,), call.span).alternatives()
-        ):
+        if isinstance(piece, Choice) and _has_line_end(piece):
             raise UndecidedError(piece.condition)
     shown = whole.text.shown
     if "\r" in shown or (call.name == "stripIndent" and call.arguments):

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation.limits import LONGEST_STRING, MOST_PIECES
+from cilint.groovy.evaluation.measures import choice, topics_in
 from cilint.groovy.evaluation.values import (
     Collection,
     Either,
@@ -23,7 +24,7 @@ from cilint.ir import placement
 from cilint.ir.conditions import FALSE, TRUE, Condition, any_of
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Choice, Hole, Literal, Piece, Text
+from cilint.ir.text import Hole, Literal, Piece, Text
 
 if TYPE_CHECKING:
     from cilint.groovy.evaluation.evaluator import Evaluator
@@ -43,7 +44,7 @@ def _unknown(value: Unknown, span: Span) -> Pieces:
 def _choice(condition: Condition, then: Pieces, otherwise: Pieces, span: Span) -> Pieces:
     if condition in (TRUE, FALSE):
         return then if condition is TRUE else otherwise
-    return (Choice(condition, Text(then, span), Text(otherwise, span), span),)
+    return (choice(condition, then, otherwise, span),)
 
 
 def pieces_of(evaluator: Evaluator, value: Value, span: Span, depth: int = 0) -> Pieces:
@@ -99,7 +100,7 @@ def concatenated(evaluator: Evaluator, pieces: Iterable[Piece], span: Span, inte
     found = tuple(pieces)
     if len(found) <= MOST_PIECES and sum(len(each.text) for each in found if type(each) is Literal) <= LONGEST_STRING:
         result = Str(found, span, interpolated)
-        evaluator.work -= (result.weight >> 2) + (result.length >> 11)
+        evaluator.work -= (len(found) >> 2) + (result.length >> 11)
         if result.weight <= MOST_PIECES and result.length <= LONGEST_STRING:
             return result
     return Str(_unknown(too_long(evaluator, span), span), span, interpolated)
@@ -123,8 +124,9 @@ def text_of(evaluator: Evaluator, value: Value, span: Span) -> Text:
     """The value's text at the place where it is used."""
     narrowed = evaluator.facts.narrow(as_string(evaluator, evaluator.facts.narrow(value), span))
     assert isinstance(narrowed, Str)
-    evaluator.charged(narrowed)
-    evaluator.work -= narrowed.length >> 8
+    evaluator.work -= (narrowed.weight >> 4) + (narrowed.length >> 8)
+    if evaluator.wishes and narrowed.varies:
+        evaluator.depends_on(topics_in(narrowed.pieces))
     return Text(narrowed.pieces, span)
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy.evaluation.machine import Arm, Mark
+from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.merging import doubted, same
+from cilint.groovy.evaluation.objects import Callable
 from cilint.groovy.evaluation.texts import text_of
 from cilint.groovy.evaluation.values import (
     MISSING,
     Cell,
     Contents,
     Either,
-    Exit,
+    Entry,
     Str,
     Symbolic,
     Thunk,
@@ -25,10 +27,10 @@ from cilint.groovy.evaluation.values import (
     type_of,
 )
 from cilint.ir import steps as ir
-from cilint.ir.conditions import Equals
+from cilint.ir.conditions import Equals, Opaque
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Choice, Hole, Piece, Text
+from cilint.ir.text import Hole, Text
 
 if TYPE_CHECKING:
     from cilint.groovy.evaluation.evaluator import Evaluator
@@ -43,7 +45,7 @@ def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) ->
     reason = f"`{cell.name or 'a collection'}` changes in a loop, or in code that may stop early"
     if isinstance(versions[0], Contents):
         evaluator.work -= sum(len(version.entries) for version in versions) >> 3
-        return doubted(versions, Unknown(span, reason, inert=False))
+        return _one_of_contents(evaluator, versions, Unknown(span, reason, inert=False))
     cases = [leaf for version in versions for leaf in leaves(version)]
     present = [case for case in cases if case is not None and case is not MISSING]
     # Reading a variable that was never assigned throws, and so does using an object that is still null.
@@ -58,13 +60,36 @@ def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) ->
         return Unknown(place, reason, is_data)
     if not cell.kept_as:
         return Unknown(place, reason, need=cell.key)
-    evaluator.fleeting.add(cell.kept_as)
-    evaluator.any_fleeting = True
     reference = Reference(Kind.RUNTIME, cell.kept_as)
+    evaluator.fleeting.add(reference)
+    evaluator.any_fleeting = True
     optional = len(present) < len(cases) or any(isinstance(case, Symbolic) and case.optional for case in present)
     if kind == "boolean":
         return Truth(Equals(reference, "true", span), span, reference)
     return Symbolic(reference, span, kind, optional)
+
+
+def _has_fixed_keys(contents: Contents) -> bool:
+    return (
+        isinstance(contents.entries, dict) and not contents.doubt and all(type(key) is str for key in contents.entries)
+    )
+
+
+def _one_of_contents(evaluator: Evaluator, versions: list[Contents], doubt: Unknown) -> Contents:
+    """A map keeps the entries that do not change."""
+    merged = doubted(versions, doubt)
+    if not all(map(_has_fixed_keys, versions)):
+        return merged
+    entries: dict[Hashable, Entry] = {}
+    for key, entry in merged.entries.items():  # type: ignore[union-attr]
+        found = [version.entries[key] for version in versions if key in version.entries]  # type: ignore[call-overload]
+        is_steady = all(same(each.value, entry.value) for each in found)
+        if not is_steady and any(isinstance(leaf, Callable) for each in found for leaf in leaves(each.value)):
+            return merged
+        is_there = len(found) == len(versions) and all(each.when == entry.when for each in found)
+        value = entry.value if is_steady else Unknown(doubt.span, doubt.reason, inert=False)
+        entries[key] = Entry(entry.key, value, entry.when if is_there else evaluator.opaque(doubt.span))
+    return Contents(entries)
 
 
 def follow(evaluator: Evaluator, cell: Cell, value: Value, span: Span) -> None:
@@ -84,22 +109,13 @@ def pinned(evaluator: Evaluator, value: Value, name: str, span: Span) -> Value:
         return Truth(evaluator.keep_answer(value.condition, span, name), value.span)
     if isinstance(value, Symbolic) and evaluator.is_fleeting_reference(value.reference):
         return value._replace(reference=evaluator.keep(Text.hole(value.reference, span), name))
-    if isinstance(value, Str) and value.known is None and _is_fleeting(evaluator, value.pieces):
+    if isinstance(value, Str) and value.known is None and evaluator.fleeting & topics_in(value.pieces):
         return Str((Hole(evaluator.keep(value.text, name), span),), value.span, value.interpolated)
     if isinstance(value, Either):
         condition = value.condition
         condition = evaluator.keep_answer(condition, span) if evaluator.is_fleeting(condition) else condition
         return Either(condition, *(pinned(evaluator, arm, name, span) for arm in (value.then, value.otherwise)))
     return value
-
-
-def _is_fleeting(evaluator: Evaluator, pieces: tuple[Piece, ...]) -> bool:
-    return any(
-        evaluator.is_fleeting(piece.condition) or _is_fleeting(evaluator, piece.then.pieces + piece.otherwise.pieces)
-        if isinstance(piece, Choice)
-        else isinstance(piece, Hole) and evaluator.is_fleeting_reference(piece.reference)
-        for piece in pieces
-    )
 
 
 def versions_at_hazards(evaluator: Evaluator, mark: Mark) -> dict[Cell, list[Any]]:
@@ -136,30 +152,16 @@ def whatever_happened(evaluator: Evaluator, mark: Mark, span: Span) -> Iterator[
     evaluator.dead |= was_dead
 
 
-def recovered(evaluator: Evaluator, passed: Arm, caught: Arm, span: Span) -> tuple[ir.Steps, Value]:
+def recovered(evaluator: Evaluator, passed: Arm, caught: Arm, span: Span) -> ir.Steps:
     """Carries on from either arm. Returns the steps with which the second tells later code that it ran."""
-    changed = passed.changes | caught.changes
-    versions = {cell: [arm.changes.get(cell, cell.value) for arm in (passed, caught)] for cell in changed}
-    differing = {cell: pair for cell, pair in versions.items() if not same(*pair)}
-    leaves_early = any(cell.name == "return" and _is_needed(pair) for cell, pair in differing.items())
-    if not (passed.dead or caught.dead) and differing and (leaves_early or span in evaluator.granted):
+    if span in evaluator.granted and not (passed.dead or caught.dead):
         flag = evaluator.keep(Text.of("false", span), "caught")
-        result = evaluator.join(Equals(flag, "true", span), caught, passed, span)
-        return (ir.Assign(span, flag.name, Text.of("true", span), environment=False),), result
-    result = evaluator.join(evaluator.opaque(span), caught, passed, span)
-    if not (passed.dead or caught.dead):
-        doubt = Unknown(span, "it depends on whether something threw", inert=False, need=span)
-        for cell, pair in differing.items():
-            if cell.name == "return":
-                evaluator.write(cell, Exit("return", doubt))
-            else:
-                evaluator.write(cell, doubted(pair, doubt) if isinstance(pair[0], Contents) else doubt)
-    return (), result
-
-
-def _is_needed(exits: list[Any]) -> bool:
-    """Whether two ways of leaving differ in more than the value that they return."""
-    return not all(isinstance(each, Exit) and each.keyword == "return" for each in exits)
+        evaluator.join(Equals(flag, "true", span), caught, passed, span)
+        return (ir.Assign(span, flag.name, Text.of("true", span), environment=False),)
+    threw = evaluator.opaque(span._replace(end=span.start + len("try")))
+    evaluator.wishes[threw] = span
+    evaluator.join(threw, caught, passed, span)
+    return ()
 
 
 def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = False) -> tuple[ir.Steps, Value]:
@@ -191,8 +193,10 @@ def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = F
         for cell, value in starting.items():
             if isinstance(value, Contents) and value.doubt:
                 evaluator.write(cell, doubted([cell.value], value.doubt))
+            elif isinstance(value, Unknown):
+                evaluator.write(cell, Unknown(value.span, value.reason, value.inert, value.need))
             else:
-                evaluator.write(cell, value)
+                evaluator.write(cell, one_of(evaluator, cell, versions[cell], span))
     return steps, result
 
 
@@ -200,6 +204,20 @@ def _covers(cell: Cell, assumed: Any, versions: list[Any]) -> bool:
     """Whether what a turn assumed at its start stands for each of these values too."""
     if isinstance(assumed, Unknown) or (isinstance(assumed, Contents) and assumed.doubt):
         return True
+    if isinstance(assumed, Contents) and _has_fixed_keys(assumed):
+        return all(_has_fixed_keys(each) and _covers_entries(assumed, each) for each in versions)
     if isinstance(assumed, Symbolic | Truth) and assumed.reference == Reference(Kind.RUNTIME, cell.kept_as):
         return all(type_of(leaf) in ("null", type_of(assumed)) for each in versions for leaf in leaves(each))
     return all(same(each, assumed) for each in versions)
+
+
+def _covers_entries(assumed: Contents, version: Contents) -> bool:
+    assert isinstance(assumed.entries, dict)
+    assert isinstance(version.entries, dict)
+    for key, entry in assumed.entries.items():
+        other = version.entries.get(key)
+        if not isinstance(entry.when, Opaque) and (other is None or other.when != entry.when):
+            return False
+        if other and not isinstance(entry.value, Unknown) and not same(entry.value, other.value):
+            return False
+    return version.entries.keys() <= assumed.entries.keys()

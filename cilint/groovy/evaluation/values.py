@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from cilint.groovy.evaluation.measures import size_of
 from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.references import Reference
 from cilint.ir.source import Span
@@ -25,18 +26,10 @@ class Str:
         self.pieces = pieces
         self.span = span
         self.interpolated = interpolated
-        known = [piece.text for piece in pieces if type(piece) is Literal]
-        self.known = "".join(known) if len(known) == len(pieces) else None
-        self.varies = False
-        self.weight, self.length = len(pieces), sum(map(len, known))
-        if self.known is None:
-            for piece in pieces:
-                if type(piece) is Choice:
-                    self.varies = True
-                    for arm in (piece.then, piece.otherwise):
-                        inner = Str(arm.pieces, span)
-                        self.weight += inner.weight
-                        self.length += inner.length
+        texts = [piece.text for piece in pieces if type(piece) is Literal]
+        self.known = "".join(texts) if len(texts) == len(pieces) else None
+        self.weight, self.length = size_of(pieces) if self.known is None else (len(pieces), len(self.known))
+        self.varies = self.known is None and any(type(piece) is Choice for piece in pieces)
 
     @property
     def text(self) -> Text:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation.values import Symbolic, UndecidedError, Value
 from cilint.ir import steps as ir
-from cilint.ir.text import Choice, Text
+from cilint.ir.text import Choice, Literal, Piece, Text
 from cilint.jenkins.scripted.arguments import Arguments, Handler
 from cilint.shell.shebang import read_shebang
 
@@ -16,14 +16,23 @@ if TYPE_CHECKING:
 _DIALECTS = {"bat": ir.Dialect.BATCH, "powershell": ir.Dialect.POWERSHELL, "pwsh": ir.Dialect.PWSH}
 
 
-def _settle_first_line(script: Text) -> None:
+def _may_open_with_hash(pieces: tuple[Piece, ...]) -> bool:
+    for piece in pieces:
+        if not isinstance(piece, Choice):
+            return isinstance(piece, Literal) and piece.text.startswith("#")
+        if _may_open_with_hash(piece.then.pieces) or _may_open_with_hash(piece.otherwise.pieces):
+            return True
+        if piece.then.pieces and piece.otherwise.pieces:
+            break
+    return False
+
+
+def _settle_shebang(script: Text) -> None:
     """Asks about a choice on which the shebang depends."""
-    for piece in script.pieces:
+    for piece in script.pieces if _may_open_with_hash(script.pieces) else ():
         if isinstance(piece, Choice):
-            if any(text.shown.startswith("#!") for _, text in script.alternatives()):
-                raise UndecidedError(piece.condition)
-            return
-        if "\n" in getattr(piece, "text", ""):
+            raise UndecidedError(piece.condition)
+        if isinstance(piece, Literal) and "\n" in piece.text:
             return
 
 
@@ -33,7 +42,7 @@ def _shell(runtime: Runtime, arguments: Arguments) -> Value:
     step = ir.Shell(span, (script,), _DIALECTS.get(arguments.call.name, ir.Dialect.SH), False, False)
     step.caption = arguments.optional_text("label")
     if arguments.call.name == "sh":
-        _settle_first_line(script)
+        _settle_shebang(script)
         if shebang := read_shebang(script.shown):
             step.dialect, step.errexit = shebang.dialect, shebang.errexit
             step.pipefail, step.login = shebang.pipefail, shebang.login

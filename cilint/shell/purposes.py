@@ -52,10 +52,10 @@ _PROGRAMS = {
         gocover-cobertura xsltproc allure mail sendmail junit2html""",
     Purpose.CLEANUP: "rm rmdir kill pkill killall scancel umount del rd taskkill",
     Purpose.PROBE: """echo printf true : cat ls find grep egrep fgrep rg head tail wc sort uniq cut tr awk sed tee jq yq
-        gsed gawk ggrep        test [ [[ which type hash command whereis pwd date nproc hostname whoami id uname env printenv df du free ps
+        test [ [[ which type hash command whereis pwd date nproc hostname whoami id uname env printenv df du free ps
         pgrep top uptime lscpu lspci lsmod lsof dmesg nvidia-smi rocm-smi rocminfo amd-smi clinfo ldd file stat tree
         basename dirname realpath readlink mktemp seq yes sleep expr getconf sinfo squeue sacct journalctl ccache
-        sccache diff cmp dir where findstr ver""",
+        sccache gsed gawk diff cmp dir where findstr ver""",
 }
 _SUBCOMMANDS = {
     "docker podman buildah nvidia-docker docker-compose": {

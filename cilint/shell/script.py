@@ -136,8 +136,13 @@ class Script:
         return list(_state_changes(self.body))
 
     @cached_property
+    def pipe_at(self) -> dict[int, nodes.Pipe]:
+        """By the offset of each `|`."""
+        return {bar: pipe for statement in self.statements for pipe in statement.pipes for bar in pipe.bars}
+
+    @property
     def has_pipe(self) -> bool:
-        return any(pipe.bars for statement in self.statements for pipe in statement.pipes)
+        return bool(self.pipe_at)
 
     @property
     def ends_unchecked(self) -> bool:

@@ -8,16 +8,21 @@ from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Related
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
-from cilint.shell.nodes import Simple
+from cilint.shell.nodes import Pipe, Simple
 from cilint.shell.purposes import Purpose, label, purpose
 
 _PASS_ON = ("tee", "cat", "ts")
 _JUDGES = ("grep", "egrep", "fgrep", "diff", "cmp", "FileCheck", "jq", "xargs", "sh", "bash", "read")
 
 
+def _pipe(loss: Loss) -> Pipe:
+    """The one that loses the failure, which may be around the command's function or group."""
+    return loss.where.script.pipe_at[loss.ran.fate.start]
+
+
 def _readers(loss: Loss) -> list[list[str]]:
     """The commands that the output goes through, without `sudo`."""
-    after = (command for command in loss.ran.pipe.commands if command.start > loss.ran.fate.start)
+    after = (command for command in _pipe(loss).commands if command.start > loss.ran.fate.start)
     found = (command.values if isinstance(command, Simple) else ["read"] for command in after)
     return [words[words[:1] == ["sudo"] :] or [""] for words in found]
 
@@ -53,15 +58,15 @@ def _why(where: Located) -> tuple[str, tuple[Related, ...]]:
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
     first_pipe: dict[Located, int] = {}
     for loss, *_ in by_piece(filter(_matters, lost(context.analysis(inventory_of), Cause.PIPE))):
-        where, last = loss.where, loss.ran.pipe.commands[-1]
+        where, last = loss.where, _pipe(loss).commands[-1]
         reader = label(last.values) if isinstance(last, Simple) and last.words else "the last command"
         reason, related = _why(where)
         advice = "Run it under bash with `set -o pipefail`."
-        if "PIPESTATUS" in where.text[loss.ran.pipe.end :]:
+        if "PIPESTATUS" in where.text[_pipe(loss).end :]:
             advice = "Read `PIPESTATUS` in the very next command, since every command resets it, or set pipefail."
         yield Problem(
             f"A failure of {loss.label} is hidden: the pipe takes the status of {reader}, and {reason}. {advice}",
             loss.span,
             (*related, *where.callers),
-            turn_on_pipefail(where, first_pipe.setdefault(where, loss.ran.pipe.start)),
+            turn_on_pipefail(where, first_pipe.setdefault(where, _pipe(loss).start)),
         )

@@ -1,4 +1,4 @@
-"""Prints the README's picture, which is what `cilint check` really prints: python docs/draw_check.py > docs/check.svg"""
+"""Draws what `cilint check` really prints, for the README: python docs/draw_check.py > docs/check.svg"""
 
 import os
 import re
@@ -6,6 +6,8 @@ import subprocess
 import sys
 from html import escape
 from pathlib import Path
+
+import click
 
 PROJECT = Path(__file__).parents[1] / "corpus/weekly-tuning/after"
 COLUMNS, CHARACTER_WIDTH, LINE_HEIGHT, MARGIN = 118, 7.8, 18, 16
@@ -18,17 +20,27 @@ STYLES |= {
 }
 
 
+def wrapped(line: str) -> str:
+    rows = [""]
+    for word in re.findall(r"\S+ *| +", line):
+        if len(click.unstyle(rows[-1] + word).rstrip()) > COLUMNS:
+            rows.append("")
+        rows[-1] += word
+    return "\n".join(rows)
+
+
 def screen(output: str) -> list[list[tuple[str, str]]]:
-    """Rows of text with its attributes, wrapped as a terminal would."""
+    """Rows of text with its attributes. Long lines are broken between words."""
+    output = "\n".join(map(wrapped, output.split("\n")))
     rows: list[list[tuple[str, str]]] = [[]]
     style = ""
     for code, character in re.findall(r"(?s)\x1b\[(\d+)m|(.)", output):
         if code:
             style = f"{style} {STYLES[code]}" if code != "0" else ""
             continue
-        if character == "\n" or sum(len(text) for text, _ in rows[-1]) == COLUMNS:
+        if character == "\n":
             rows.append([])
-        if character != "\n":
+        else:
             same = rows[-1].pop()[0] if rows[-1] and rows[-1][-1][1] == style else ""
             rows[-1].append((same + character, style))
     return rows

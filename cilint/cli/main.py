@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -35,7 +36,6 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
             ctx.exit(PIPE_CLOSED)
         except (CilintError, OSError) as error:
             complain(str(error))
@@ -71,5 +71,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         cilint(prog_name="cilint")
-    finally:
-        gc.freeze()  # spares the collection at exit
+    except SystemExit as end:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):  # every result was flushed as it was printed
+                stream.flush()
+        os._exit(end.code if isinstance(end.code, int) else 0)  # freeing each object would take a tenth of a short run

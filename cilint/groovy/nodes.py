@@ -413,9 +413,9 @@ _PLAIN = ("int", "str", "bool", "list[str]")
 
 def _child_fields(kind: type[Node]) -> tuple[tuple[str, bool], ...]:
     """The fields that hold nodes, and whether each is a list."""
-    fields = kind.__dataclass_fields__.values()
+    fields = kind.__annotations__.items()
     return tuple(
-        (field.name, field.type.startswith("list")) for field in fields if field.type.split(" | ")[0] not in _PLAIN
+        (name, written.startswith("list")) for name, written in fields if written.split(" | ")[0] not in _PLAIN
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import field
 from typing import Any
 
-from cilint.ir.conditions import Atom, Condition, Equals, Exceeds, Matches, Same, constant, rewrite
+from cilint.ir.conditions import Atom, Condition, Equals, Exceeds, Matches, Same, atoms, constant, rewrite
 from cilint.ir.references import Reference
 from cilint.records import record
 
@@ -26,6 +26,10 @@ _TRANSFORMS: dict[tuple[Any, ...], Callable[..., str]] = {
 
 def base_of(reference: Reference) -> Reference:
     return Reference(reference.kind, reference.name) if reference.transforms else reference
+
+
+def subjects_in(condition: Condition) -> list[Reference]:
+    return [subject for atom in atoms(condition) for subject in subjects_of(atom)]
 
 
 def subjects_of(atom: Atom) -> tuple[Reference, ...]:

@@ -8,7 +8,10 @@ from cilint.ir.text import Text
 from cilint.jenkins.parameters import literal_of, text_of
 from cilint.project.project import Project
 
-LONGEST_MANIFEST = 100_000  # characters; a longer one is carried but not looked into
+# Past these, a manifest is carried but not looked into.
+LONGEST_MANIFEST = 100_000
+DEEPEST_MANIFEST = 100
+MOST_CONTAINERS = 100
 _TEMPLATE_LIMITS = {
     "resourceLimitCpu": "cpu",
     "resourceLimitMemory": "memory",
@@ -57,20 +60,33 @@ def _read_template(pod: Pod, template: Value) -> None:
     pod.containers += (container,)
 
 
-def _read_manifest(pod: Pod, manifest: Text) -> None:
+def _composed(text: str) -> Any:
+    """The YAML's tree of nodes, or None if it is malformed or past a limit."""
     import yaml
 
+    if len(text) > LONGEST_MANIFEST:
+        return None
+    depth = 0
     try:
-        # The pure Python composer, since libyaml's overflows the C stack on deep nesting.
-        root = yaml.compose(manifest.shown, yaml.BaseLoader) if len(manifest.shown) <= LONGEST_MANIFEST else None
-    except (yaml.YAMLError, RecursionError):
-        root = None
+        for event in yaml.parse(text, yaml.CBaseLoader):  # the composer would overflow the C stack
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > DEEPEST_MANIFEST:
+                return None
+        return yaml.compose(text, yaml.CBaseLoader)
+    except (yaml.YAMLError, UnicodeError):
+        return None
+
+
+def _read_manifest(pod: Pod, manifest: Text) -> None:
+    root = _composed(manifest.shown)
     spec = _fields(_fields(root).get("spec"))
     # A hole on a line of its own may be any number of containers.
     pod.known = pod.known and bool(_fields(root))
     pod.known = pod.known and not any(line.lstrip().startswith("${") for line in manifest.shown.split("\n"))
     pod.node_selector = _strings(spec.get("nodeSelector"))
-    for item in dict.fromkeys(_items(spec.get("containers"))):
+    containers = _items(spec.get("containers"))
+    pod.known = pod.known and len(containers) <= MOST_CONTAINERS
+    for item in containers[:MOST_CONTAINERS]:
         fields = _fields(item)
         container = PodContainer(_strings(item).get("name", ""), _scalar(fields.get("image"), manifest))
         resources = _fields(fields.get("resources"))

@@ -24,6 +24,7 @@ _PIPELINE_ADVICE = {
     **_IN_STAGES,
 }
 _STAGE_ADVICE = {
+    **dict.fromkeys(blocks.BEFORE, "It belongs in `when`."),
     **dict.fromkeys(STEP_NAMES, "Steps go in `steps { }`."),
     **dict.fromkeys(("parameters", "triggers", "libraries"), "It belongs directly in `pipeline`."),
     **_IN_STAGES,

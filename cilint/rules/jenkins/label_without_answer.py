@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from cilint.analysis.guards import solver_for
 from cilint.analysis.sites import Site, sites_of
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, Condition, all_of, atoms
+from cilint.ir.conditions import TRUE, Condition, Equals, Matches, all_of, atoms
 from cilint.ir.describe import describe
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.placement import Placement
@@ -31,7 +31,8 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         null = _null_in(written)
         if null is None or null in reported or not _is_enumerated(placement.when, pipeline):
             continue
-        axes = {name: value for outer in site.outward() for name, value in getattr(outer.step, "axes", {}).items()}
+        stages = [outer.step for outer in site.outward() if isinstance(outer.step, ir.Stage)]
+        axes = {name: value for stage in stages for name, value in stage.axes.items()}
         helper = _silent_helper(pipeline, null, axes)
         # A label that is always null is how a helper lets its caller ask for any node.
         if helper is None and placement.span not in answered:
@@ -48,8 +49,8 @@ def _null_in(label: Text) -> Span | None:
 
 def _is_enumerated(condition: Condition, pipeline: Pipeline) -> bool:
     """Whether only parameters with listed choices decide it, so that the value without an answer is on offer."""
-    names = (getattr(getattr(atom, "subject", None), "name", "") for atom in atoms(condition))
-    return all(name in pipeline.parameters and pipeline.parameters[name].choices for name in names)
+    listed = {name for name, parameter in pipeline.parameters.items() if parameter.choices}
+    return all(isinstance(atom, Equals | Matches) and atom.subject.name in listed for atom in atoms(condition))
 
 
 def _silent_helper(pipeline: JenkinsPipeline, null: Span, axes: dict[str, str]) -> tuple[Related] | None:

@@ -14,7 +14,7 @@ from cilint.shell.purposes import Purpose
 _LOGS = r"(?i)\.log\b|\blogs?/|junit|surefire|test[-_]?(?:results?|reports?|output)|\bTesting/"
 _RESULTS = rf"{_LOGS}|\.[tc]sv\b|results?\b|reports?\b|perf|bench|tuning"
 _STATUS_MAY_BE_IGNORED = (
-    r"\||set \+e|exit 0|(?i:failure\.?ignore|ignoreFailures)|--fail-never|\s-fn\b|\s-i\b|--nostatusrc|\bif\b"
+    r"\||set \+e|exit 0|(?i:failure\.?ignore|ignoreFailures)|--fail-never|\s-fn\b|\s-i\b|--nostatusrc|exit.?code|\bif\b"
 )
 
 
@@ -28,6 +28,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         if _survives_failure(site) and not getattr(step, "only_if_successful", False)
         for path in step.paths
     }
+    reported: set[tuple[Site, type]] = set()  # of several steps after one test, the first stands for all
     for step, site in keepers:
         paths = " ".join(path.shown for path in step.paths if (type(step), path.shown.rpartition("/")[2]) not in kept)
         if not paths:
@@ -35,6 +36,9 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         if isinstance(step, ir.Archive) and step.only_if_successful:
             yield from _only_if_successful(context, step, site, paths)
         elif (isinstance(step, ir.Report) or re.search(_LOGS, paths)) and (test := _test_before(sites, site)):
+            if (test.site, type(step)) in reported:
+                continue
+            reported.add((test.site, type(step)))
             what = "the test results are not recorded" if isinstance(step, ir.Report) else "these logs are not archived"
             place = "`post { always { ... } }`" if context.pipeline.is_declarative else "a `finally` block"
             yield Problem(
@@ -62,7 +66,8 @@ def _test_before(sites: Sites, keeper: Site) -> Work | None:
         if works and isinstance(step := site.step, ir.Shell):
             test = next((work for work in works if work.purpose is Purpose.TEST), None)
             certain = step.errexit and throws(step) and not re.search(_STATUS_MAY_BE_IGNORED, step.items[0].shown)
-            return test if certain and not site.is_caught(before=keeper) else None
+            follows = isinstance(keeper.step, ir.Report) or keeper.condition == site.condition
+            return test if certain and follows and not site.is_caught(before=keeper) else None
     return None
 
 

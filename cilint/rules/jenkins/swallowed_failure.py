@@ -45,19 +45,19 @@ def _catches_failure(handler: ir.Handler) -> bool:
 def _handles(sites: Sites, attempt: Site, handler: ir.Handler, block: int) -> bool:
     """Whether the handler fails the build, records the failure or tries again."""
     tops = [site for site in sites.inside(attempt) if site.parent is attempt and site.block == block]
-    for site in (inner for top in tops for inner in (top, *sites.inside(top))):
-        step = site.step
-        worsens = isinstance(step, ir.SetResult) and step.result is not ir.Result.SUCCESS
-        exits = isinstance(step, ir.Shell) and any("exit" in item.shown or item.shown == "false" for item in step.items)
-        if (
-            worsens
-            or exits
-            or isinstance(step, ir.Fail | ir.Assign | ir.Approval)
-            or may_do_anything(step)
-            or work_of(site)
-        ):
-            return True
-    return handler.leaves_trace
+    inside = (inner for top in tops for inner in (top, *sites.inside(top)))
+    return handler.leaves_trace or any(_responds(site.step) or work_of(site) for site in inside)
+
+
+def _responds(step: ir.Step) -> bool:
+    match step:
+        case ir.SetResult():
+            return step.result is not ir.Result.SUCCESS
+        case ir.Shell():
+            return any("exit" in item.shown or item.shown == "false" for item in step.items)
+        case ir.Assign():
+            return step.environment
+    return isinstance(step, ir.Fail | ir.Approval | ir.BuildImage) or may_do_anything(step)
 
 
 def _notes_outcome(attempt: nodes.Try, catch: nodes.Catch) -> bool:

@@ -48,7 +48,8 @@ def _has_fallback(read: Read) -> bool:
     """Whether the code allows for the parameter's absence."""
     source, _, end = read.span
     name = re.escape(read.name)
-    tested = re.search(rf"""containsKey\(\s*['"]{name}['"]""", source.text)
+    guarded_use = rf"\bif\s*\(\s*params\.{name}\s*\).*\n?.*\bparams\.{name}\b"
+    tested = re.search(rf"""containsKey\(\s*['"]{name}['"]|{guarded_use}""", source.text)
     return bool(tested or re.match(r"\s*(?:\?[:.]|[=!]=\s*null\b)", source.text[end : end + 40]))
 
 

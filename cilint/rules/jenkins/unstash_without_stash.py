@@ -5,10 +5,11 @@ from cilint.analysis.guards import solver_for
 from cilint.analysis.sites import Site, sites_of
 from cilint.analysis.work import may_do_anything
 from cilint.ir import steps as ir
-from cilint.ir.conditions import Opaque, all_of, any_of, atoms, negate
+from cilint.ir.conditions import Condition, Exists, Opaque, all_of, any_of, atoms, negate
 from cilint.ir.describe import describe_scenario
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.references import Kind
+from cilint.ir.scenario import subjects_in
 from cilint.ir.text import Literal, Text
 from cilint.jenkins.lookup import first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
@@ -19,7 +20,8 @@ from cilint.spelling import near_miss
 @rule("unstash-without-stash", Family.DATAFLOW)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     sites = context.analysis(sites_of)
-    if context.pipeline.is_fragment or not sites.of(ir.Unstash):
+    cut_short = any(unread.kind in ("limit", "syntax") for unread in context.pipeline.unread)
+    if context.pipeline.is_fragment or cut_short or not sites.of(ir.Unstash):
         return
     made: dict[str | None, list[Site]] = {}
     for stash, site in sites.of(ir.Stash):
@@ -71,8 +73,13 @@ def _uncertain(context: Context[JenkinsPipeline], site: Site, name: str, stashes
             yield Problem(f"`{name}` is stashed {when}. Move the `stash` to an earlier stage.", place, related)
         return
     missed = all_of(site.condition, negate(any_of(*(stash.condition for stash in earlier))))
+    stops = (
+        at for kind in (ir.Fail, ir.Leave) for _, at in context.analysis(sites_of).of(kind) if at.order < site.order
+    )
+    certain = (at.condition for at in stops if not at.clauses and _is_known_beforehand(at.condition))
+    missed = all_of(missed, negate(any_of(*certain)))
     # What is only known at run time may well be how the pipeline tells that the stash was made.
-    if any(isinstance(atom, Opaque) or _is_run_time(atom) for atom in atoms(missed)):
+    if not _is_known_beforehand(missed):
         return
     scenario = context.analysis(solver_for).witness(missed)
     if scenario and scenario.real:
@@ -82,9 +89,9 @@ def _uncertain(context: Context[JenkinsPipeline], site: Site, name: str, stashes
         yield Problem(f"{message} Give both the same guard.", place, related)
 
 
-def _is_run_time(atom: object) -> bool:
-    subject = getattr(atom, "subject", None)
-    return subject is not None and subject.kind in (Kind.RUNTIME, Kind.UNKNOWN)
+def _is_known_beforehand(condition: Condition) -> bool:
+    later = any(subject.kind in (Kind.RUNTIME, Kind.UNKNOWN) for subject in subjects_in(condition))
+    return not later and not any(isinstance(atom, Opaque | Exists) for atom in atoms(condition))
 
 
 def _waits(site: Site) -> bool:

@@ -133,7 +133,8 @@ def test_environment_values_see_each_other_in_any_order(read):
 def test_parameters_and_settings(read):
     pipeline = read(
         top="""agent any
-        parameters { booleanParam(name: 'B'); choice(name: 'C', choices: 'x\\ny'); string(name: 'S', defaultValue: 's') }
+        parameters { booleanParam(name: 'B'); choice(name: 'C', choices: 'x\\ny')
+            string(name: 'S', defaultValue: 's') }
         triggers { cron('H 2 * * 6') }
         options { disableConcurrentBuilds(); reservePool('gpu'); skipDefaultCheckout() }"""
     )
@@ -171,7 +172,13 @@ def test_a_plugins_agent_is_an_unknown_machine(read):
     assert placement.settings["slurm"]["partition"].shown == "gpu"
 
 
-POD = "spec:\n  nodeSelector: {pool: a100}\n  containers:\n  - name: c\n    image: cuda\n    resources: {limits: {nvidia.com/gpu: 2}}\n"
+POD = """spec:
+  nodeSelector: {pool: a100}
+  containers:
+  - name: c
+    image: cuda
+    resources: {limits: {nvidia.com/gpu: 2}}
+"""
 
 
 @pytest.mark.parametrize("source", ["yamlFile 'pod'", f"yaml '''\n{POD}'''"])

@@ -28,6 +28,7 @@ STATUS = "def run(command) { return sh(script: command, returnStatus: true) }"
         ("swallowed-failure", attempt(caught="hudson.AbortException e"), ""),
         ("swallowed-failure", attempt(handler="currentBuild.result = 'SUCCESS'"), ""),
         ("swallowed-failure", attempt(handler="slackSend 'failed'; sh 'rm -rf build'"), ""),
+        ("swallowed-failure", attempt(handler="println e.getMessage(); e.printStackTrace()"), ""),
         ("swallowed-failure", attempt(work="suite()"), f"def suite() {{ {TEST} }}"),
         ("swallowed-failure", attempt(work="build 'gpu-tests'"), ""),
         ("failure-kept-green", f"catchError(buildResult: null) {{ {TEST} }}", ""),

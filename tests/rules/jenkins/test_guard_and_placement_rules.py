@@ -17,7 +17,7 @@ POOL = "def pool(chip) { if (chip == 'gfx90a') { return 'mi250' } }"
 def stage(sections, helpers=""):
     body = sections if "steps" in sections or "matrix" in sections else f"{sections}\nsteps {{ sh 'make' }}"
     return {
-        "Jenkinsfile": f"{helpers}\npipeline {{\nagent any\n{PARAMETERS}\nstages {{\nstage('s') {{\n{body}\n}}\n}}\n}}\n"
+        "Jenkinsfile": f"{helpers}\npipeline {{\nagent any\n{PARAMETERS}\nstages {{ stage('s') {{\n{body}\n}} }} }}\n"
     }
 
 

@@ -226,6 +226,11 @@ def stashOf(String job) {
     return job.replaceAll('[^A-Za-z0-9._-]+', '-')
 }
 
+def withCache(Map given, Closure body) {
+    def files = arbitraryFileCache(path: '.', includes: given.paths, cacheName: given.name, cacheValidityDecidingFile: given.keyFiles)
+    cache(caches: [files], skipSave: given.policy == 'pull', skipRestore: given.policy == 'push') { body() }
+}
+
 def shareVariables(String job, List files) {
     def lines = []
     files.each { path ->
@@ -265,7 +270,12 @@ def commitBranch() {
 
 // The branch, the tag, or a merge request's source branch.
 def refName() {
-    return env.CHANGE_ID ? env.CHANGE_BRANCH : env.BRANCH_NAME
+    return env.CHANGE_ID ? env.CHANGE_BRANCH : env.TAG_NAME ?: env.BRANCH_NAME
+}
+
+// The name of the multibranch job.
+def projectName() {
+    return env.JOB_NAME.tokenize('/')[env.BRANCH_NAME ? -2 : -1]
 }
 
 def utcTime(long milliseconds) {

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Functions that only describe something for a step, wherever they are called.
 SYMBOLS = words(
     """parameters string text booleanParam choice password file credentials run buildDiscarder logRotator
+    arbitraryFileCache agent nonresumable
     disableConcurrentBuilds disableResume durabilityHint pipelineTriggers cron pollSCM upstream githubPush
     parameterizedCron issueCommentTrigger overrideIndexTriggers copyArtifactPermission rateLimitBuilds
     throttleJobProperty gitLabConnection githubProjectProperty preserveStashes usernamePassword

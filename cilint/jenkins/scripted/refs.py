@@ -3,20 +3,32 @@
 import re
 
 from cilint.groovy.evaluation.regexes import plain_text
-from cilint.ir.conditions import FALSE, Atom, Condition, Equals, Matches, all_of, any_of, negate
-from cilint.ir.references import BRANCH, REQUEST, SOURCE_BRANCH, TAG, TARGET_BRANCH, Kind, Reference
+from cilint.ir.conditions import FALSE, Atom, Condition, Equals, Matches, Same, all_of, any_of, negate
+from cilint.ir.references import BRANCH, DEFAULT_BRANCH, REQUEST, SOURCE_BRANCH, TAG, TARGET_BRANCH, Kind, Reference
 from cilint.ir.scenario import value_of, with_subject
 from cilint.ir.source import Span
 
 _FACTS = {"TAG_NAME": TAG, "CHANGE_ID": REQUEST, "CHANGE_TARGET": TARGET_BRANCH, "CHANGE_BRANCH": SOURCE_BRANCH}
+_DEFAULT = Reference(Kind.VARIABLE, "CI_DEFAULT_BRANCH")  # which a pipeline that came from GitLab has as a setting
 _REQUEST_NAMES = ("PR-1", "PR-90", "PR-2345")
 _TAG_NAMES = ("v1.2.3", "1.2.3", "v10.0", "1.0")
 
 
 def in_terms_of_facts(atom: Atom) -> Condition:
+    if isinstance(atom, Same) and _DEFAULT in (atom.left, atom.right):
+        other = atom.right if atom.left == _DEFAULT else atom.left
+        fact = (
+            (_FACTS | {"BRANCH_NAME": BRANCH}).get(other.name)
+            if other == Reference(Kind.VARIABLE, other.name)
+            else None
+        )
+        return Same(fact or other, DEFAULT_BRANCH, atom.span)
     if not isinstance(atom, Equals | Matches) or atom.subject.kind is not Kind.VARIABLE or atom.span is None:
         return atom
     name, transforms = atom.subject[1:]
+    if name == "BRANCH_IS_PRIMARY" and isinstance(atom, Equals) and not transforms:
+        is_primary = Same(BRANCH, DEFAULT_BRANCH, atom.span)
+        return negate(is_primary) if atom.value is None else is_primary if atom.value == "true" else FALSE
     if name in _FACTS:
         if isinstance(atom, Equals) and atom.value == "" and not transforms:
             return FALSE

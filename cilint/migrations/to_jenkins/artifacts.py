@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from cilint.ir import globs
+from cilint.ir.conditions import TRUE
 from cilint.ir.pipeline import Setting, When
 from cilint.ir.placement import Value
-from cilint.ir.solver import Solver
 from cilint.ir.source import Span
 from cilint.ir.steps import Archive, Post, Report, Shell, Step
 from cilint.ir.text import Text
@@ -29,6 +29,7 @@ from cilint.migrations.to_jenkins.code import (
     strings,
 )
 from cilint.migrations.to_jenkins.environment import JobEnvironment
+from cilint.migrations.to_jenkins.failures import Simplify
 from cilint.migrations.to_jenkins.naming import Names
 from cilint.migrations.to_jenkins.tasks import Task
 
@@ -40,8 +41,8 @@ _COVERAGE_PARSERS = {"cobertura": "COBERTURA", "jacoco": "JACOCO"}
 class Handovers:
     """What each job hands to later ones."""
 
-    def __init__(self, tasks: list[Task], solver: Solver) -> None:
-        self.solver = solver
+    def __init__(self, tasks: list[Task], simplify: Simplify) -> None:
+        self.simplify = simplify
         self.files = {task: outcome for task in tasks for outcome, step in hooks_of(task) if isinstance(step, Archive)}
         self.variables = {task for task in tasks if any(step.format == "dotenv" for step in task.steps(Report))}
         lists = {id(task.receives): task.receives for task in tasks}
@@ -78,7 +79,7 @@ class Handovers:
         if task.needs.get(giver) is False:
             return True
         is_plain = not giver.needs and all(start.when is not When.ON_FAILURE for start in giver.starts)
-        return is_plain and self.solver.implies(task.present, giver.present)
+        return is_plain and self.simplify(giver.present, task.present) is TRUE
 
     def variables_for(self, task: Task) -> Expression:
         givers = [giver for giver in task.receives if giver in self.variables]
@@ -150,7 +151,7 @@ def patterns(paths: Iterable[Text], job: JobEnvironment, folders: bool) -> Strin
     """GitLab's paths as Ant's patterns. With `folders`, one that names a folder takes all that is in it."""
     found: list[String] = []
     for text in paths:
-        path = _relative(job.text(text, Subject.ARTIFACT, inline=True))
+        path = _relative(job.text(text, Subject.ARTIFACT, is_path=True))
         if path.literal is not None:
             plain = path.literal.replace("\\", "/")
             choices = globs.expand_braces(re.sub(r"\[[^\]/]+\]", "?", plain))
@@ -181,16 +182,13 @@ def with_caches(task: Task, setting: Setting, job: JobEnvironment, body: Stateme
         key = cache.get("key")
         name = _texts(task, key.get("prefix") if isinstance(key, dict) else key)
         files = _texts(task, key.get("files") if isinstance(key, dict) else None)
-        entry = call(
-            "arbitraryFileCache",
-            path=".",
-            includes=patterns(paths, job, folders=True),
-            cacheName=job.text(name[0], Subject.ARTIFACT) if name else "default",
-            **({"cacheValidityDecidingFile": patterns(files, job, folders=False)} if files else {}),
-        )
-        policy = "".join(text.shown for text in _texts(task, cache.get("policy")))
-        skips = {"pull": {"skipSave": True}, "push": {"skipRestore": True}}.get(policy, {})
-        body = around(call("cache", slot("caches", Items((entry,)), "caches"), **skips), body)
+        given = [
+            slot("cache", job.text(name[0], Subject.ARTIFACT) if name else "default", "name"),
+            slot("cached", patterns(paths, job, folders=True), "paths"),
+            *([slot("cacheKey", patterns(files, job, folders=False), "keyFiles")] if files else []),
+            *(slot("policy", job.text(text, Subject.ARTIFACT), "policy") for text in _texts(task, cache.get("policy"))),
+        ]
+        body = around(call("withCache", *given), body)
         note = "The Job Cacher plugin keeps caches, for each branch apart, and saves one only when its job passes."
         job.notes.approximate(Subject.ARTIFACT, setting.span, note)
     return body

@@ -122,6 +122,8 @@ class Body:
                     note += " Later jobs do not wait for them."
                 notes.approximate(Subject.COMMAND, step.span, note)
                 return (call("echo", "The stages that start with this one's name are its child pipeline"),)
+            if notes.untranslated and step.target is None:
+                return ()
             if step.target is None:
                 note = (
                     "The child pipeline is generated, or is in another project. Migrate it, and start it with `build`."

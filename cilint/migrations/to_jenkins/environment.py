@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import field
+from itertools import chain
 
 from cilint.gitlab.variables import reference_to
 from cilint.groovy.tokens import KEYWORDS
-from cilint.ir.conditions import TRUE
+from cilint.ir.conditions import atoms
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import Kind, Reference
+from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Literal, Text
 from cilint.migrations.ledger import Subject
@@ -31,7 +33,8 @@ class JobEnvironment:
     values: Values
     notes: Notes
     variables: dict[str, Text]  # all that the job sees
-    named: Named
+    named: Named  # what is set outside the job, and the facts about it
+    own: Named = field(default_factory=dict)
     entries: list[tuple[String, Span]] = field(default_factory=list)  # NAME=VALUE for `withEnv`, without the axes
     axes: list[String] = field(default_factory=list)
     exports: list[tuple[String, Span]] = field(default_factory=list)  # lines that start each of its scripts
@@ -41,19 +44,26 @@ class JobEnvironment:
     runs_files: bool = False  # its scripts call the project's own
     reads_dotenv: bool = False  # its own variables use those that it is handed
 
-    def text(self, text: Text, subject: Subject, inline: bool = False) -> String:
-        """A text that Groovy needs on the agent, inside the job's variables. `inline` spells those variables out."""
+    def text(self, text: Text, subject: Subject, is_path: bool = False) -> String:
+        """A text that Groovy needs on the agent, inside the job's variables."""
+        self._account_for(text, subject)
+        named = self.named | self.own
+        if is_path:  # a variable that may hold a glob or a folder's name is spelled out, to be translated too
+            plain = (
+                name for name, (value, _) in named.items() if not value.pieces or re.fullmatch(r"[\w-]+", value.shown)
+            )
+            named = {name: named[name] for name in plain}
+        return self.values.text(text, named)
+
+    def _account_for(self, text: Text, subject: Subject) -> None:
         self.values.account_for(text, self.notes, subject)
         if self.values.inputs(text).level is Level.SHELL:
             self.notes.manual(subject, text.span, "This holds a secret, which Groovy must not interpolate.")
-        return self.values.text(
-            text, {name: pair for name, pair in self.named.items() if not (inline and pair[0].pieces)}
-        )
 
     def early_text(self, text: Text, subject: Subject) -> String:
         """A text that is needed before the job has an agent."""
         self.values.read_early(text)
-        self.text(text, subject)
+        self._account_for(text, subject)
         # Literal values stay in sight, so that a label can be read where it is used.
         named = {name: pair for name, pair in self.named.items() if not is_late(pair[1])}
         named = {name: pair for name, pair in named.items() if not pair[0].literal or name in self.values.parameters}
@@ -76,8 +86,12 @@ class Environments:
         self.levels: dict[str, Level] = {}
         self.named: Named = {}
         self.written: dict[str, String] = {}
+        # A workflow rule may test the very variable that it sets. Guards must go on seeing the value that it tested.
+        tests = atoms(pipeline.trigger.condition) if pipeline.trigger else ()
+        tests = chain(tests, *(values.inputs(text).tests for text in pipeline.variables.values()))
+        tested = {side.name for atom in tests for side in subjects_of(atom) if side.kind is Kind.VARIABLE}
         for name, text in pipeline.variables.items():
-            level = values.inputs(text).level
+            level = max(values.inputs(text).level, Level(name in tested and text.literal is None))
             if level <= Level.AGENT and name not in self.in_shell and re.fullmatch(_NAME, name):
                 values.account_for(text, notes, Subject.VARIABLE, matters=False)
                 self._share(name, text, level)
@@ -86,10 +100,8 @@ class Environments:
         self.shared[name], self.levels[name] = text, level
         usable = {other: pair for other, pair in self.named.items() if self.levels[other] is Level.PIPELINE}
         self.written[name] = self.values.text(text, usable)
-        is_filled = any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
-        code = member("env", name) + ("" if is_filled else " ?: ''")
         if text.literal != "":
-            self.named[name] = text, string(Code(code, level is Level.AGENT))
+            self.named[name] = text, _by_name(name, text, level is Level.AGENT)
 
     def at(self, level: Level) -> dict[str, String]:
         return {name: value for name, value in self.written.items() if self.levels[name] is level}
@@ -155,7 +167,9 @@ class Environments:
         value = job.named[name][1] if self._yields(name, text) else self.values.text(text, job.named)
         if self.values.inputs(text).level is Level.SHELL or name in self.in_shell:
             self._export(job, name, text, not task.is_powershell)
-        elif name in axes_of(task):
+            return
+        job.own[name] = text, _by_name(name, text, late=True)
+        if name in axes_of(task):
             job.axes.append(string(f"{name}=", value))
         else:
             job.entries.append((string(f"{name}=", value), text.span))
@@ -190,6 +204,11 @@ class Environments:
         )
 
 
+def _by_name(name: str, text: Text, late: bool) -> String:
+    is_filled = any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
+    return string(Code(member("env", name) + ("" if is_filled else " ?: ''"), late))
+
+
 def axes_of(task: Task) -> dict[str, str]:
     """The values that tell a cell from the others of its family."""
     index = task.job.variables.get("CI_NODE_INDEX")
@@ -204,8 +223,7 @@ def _variables_of(task: Task) -> dict[str, Text]:
         *others, last = [(start, start.variables.get(name, usual)) for start in task.starts]
         text = last[1]
         for start, value in reversed(others):
-            test = start.test if start.test is not TRUE else start.condition
-            text = text if value.key == text.key else Text((Choice(test, value, text, value.span),), value.span)
+            text = text if value.key == text.key else Text((Choice(start.test, value, text, value.span),), value.span)
         variables[name] = text
     return variables | task.inherited
 

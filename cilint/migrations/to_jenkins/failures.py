@@ -4,12 +4,16 @@ On Jenkins a failure skips all that follows. Where that is too much, the job rec
 it, and the jobs that it should skip test the record.
 """
 
+from collections.abc import Callable
+
 from cilint.ir.conditions import TRUE, Atom, Condition, Equals, all_of, any_of, negate
 from cilint.ir.pipeline import Start, When
 from cilint.ir.references import Kind, Reference
 from cilint.ir.solver import Solver
 from cilint.migrations.to_jenkins.layout import Phase, Unit, with_earlier
 from cilint.migrations.to_jenkins.tasks import is_optional
+
+Simplify = Callable[[Condition, Condition], Condition]
 
 
 class Failed(Atom):
@@ -30,7 +34,7 @@ def choose_catchers(phases: list[Phase]) -> None:
         unit.catches = unit.can_fail and bool(unit.bit & too_much or unit.task.is_detached)
 
 
-def set_guards(units: list[Unit], solver: Solver) -> None:
+def set_guards(units: list[Unit], simplify: Simplify) -> None:
     """Gives each unit the condition on which it starts, given that it is in the pipeline."""
     catching = {unit.task.group for unit in units if unit.catches}
     for unit in units:
@@ -39,7 +43,7 @@ def set_guards(units: list[Unit], solver: Solver) -> None:
             *(Failed(need.name, False) for need in unit.needs if need.catches),
             *(Failed(group, True) for group in task.after if group in catching),
         )
-        needs_ran = all_of(*(_was_not_skipped(need, unit, solver) for need in unit.needs))
+        needs_ran = all_of(*(_was_not_skipped(need, unit, simplify) for need in unit.needs))
         states = {
             When.ON_SUCCESS: all_of(needs_ran, negate(failure)),
             When.ON_FAILURE: all_of(needs_ran, failure),
@@ -49,7 +53,7 @@ def set_guards(units: list[Unit], solver: Solver) -> None:
         for start in task.starts:
             ways.setdefault((start.when, is_optional(start)), []).append(start)
         asked = Equals(Reference(Kind.PARAMETER, task.switch), "true")
-        rules = {way: solver.simplify(task.any_of(starts), task.present) for way, starts in ways.items()}
+        rules = {way: simplify(task.any_of(starts), task.present) for way, starts in ways.items()}
         # A state that every start shares is tested once.
         shared = states[task.starts[0].when] if len({when for when, _ in ways}) == 1 else None
         options = (
@@ -59,11 +63,12 @@ def set_guards(units: list[Unit], solver: Solver) -> None:
         unit.guard = all_of(any_of(*options), shared or TRUE)
 
 
-def _was_not_skipped(need: Unit, unit: Unit, solver: Solver) -> Condition:
-    present = solver.simplify(need.task.present, unit.task.present)
-    if unit.needs[need]:
-        return TRUE if need.guard is TRUE else any_of(negate(present), need.guard)
-    return all_of(present if unit.task.parent else TRUE, need.guard)  # otherwise `refusals` has seen to it
+def _was_not_skipped(need: Unit, unit: Unit, simplify: Simplify) -> Condition:
+    if unit.needs[need] and need.guard is not TRUE:
+        return any_of(negate(simplify(need.task.present, unit.task.present)), need.guard)
+    if unit.task.parent and not unit.needs[need]:  # elsewhere `refusals` sees to it that the need is there
+        return all_of(simplify(need.task.present, unit.task.present), need.guard)
+    return need.guard
 
 
 def refusals(units: list[Unit], trigger: Condition, solver: Solver) -> list[tuple[Unit, Unit]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from operator import is_not
 
 from cilint.ir import globs
 from cilint.ir.conditions import (
@@ -19,15 +20,20 @@ from cilint.ir.conditions import (
     Same,
     all_of,
     any_of,
+    atoms,
     constant,
     negate,
 )
 from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, REQUEST, Kind, Reference
 from cilint.migrations.tables import gitlab_variable_for
-from cilint.migrations.to_jenkins.code import call, strings
+from cilint.migrations.to_jenkins.code import Assignment, Code, call, strings
 from cilint.migrations.to_jenkins.failures import Failed
+from cilint.migrations.to_jenkins.naming import owner
 from cilint.migrations.to_jenkins.printing import INDENT, WIDTH, flat, quote
+from cilint.migrations.to_jenkins.sharing import Functions
 
+LONGEST_INLINE = 70
+LONGEST_TERM = 110
 _REGEX_TOKEN = (
     r"\\[pPx]\{\w*\}|\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\{\d+(?:,\d*)?\}|\(\?P<\w+>|\(\?[\w-]+[:)]|."
 )
@@ -42,8 +48,10 @@ class Written(Atom):
 
 
 class Guards:
-    def __init__(self, value_of: Callable[[Reference], str], switches: set[str]) -> None:
+    def __init__(self, value_of: Callable[[Reference], str], switches: set[str], functions: Functions) -> None:
         self.value_of = value_of
+        self.functions = functions
+        self._names: dict[Condition, Written] = {}
         self._terms = cache(self._find_terms)
         self.switches = switches  # the boolean parameters
 
@@ -56,6 +64,19 @@ class Guards:
         operator, terms = self._terms(condition)
         line = f" {operator} ".join(terms)
         return line if len(indent + line) < WIDTH - 8 else f" {operator}\n{INDENT}".join(terms)
+
+    def short(self, condition: Condition, title: str, longest: int = LONGEST_INLINE) -> Condition:
+        """The condition or, if it is long, a call of a function that tests it."""
+        return condition if len(self.code(condition)) <= longest else self._name(condition, title)
+
+    def _name(self, condition: Condition, title: str = "") -> Written:
+        """A function for the condition. Without them, one that shares its parts could be far longer as text."""
+        if condition not in self._names:
+            span = next((atom.span for atom in atoms(condition) if atom.span), None)
+            body = (Assignment("", Code(self.lines(condition, INDENT))),)
+            name = self.functions.define(title or (owner(span) if span else "needs"), "rules", body)
+            self._names[condition] = Written(f"{name}()")
+        return self._names[condition]
 
     def _find_terms(self, condition: Condition) -> tuple[str, list[str]]:
         holds = not isinstance(condition, Not)
@@ -78,7 +99,10 @@ class Guards:
             else:
                 operator, parts = self._terms(operand)
                 text = f" {operator} ".join(parts)
-                terms.append(f"({text})" if len(parts) > 1 and (operator == "&&") != every else text)
+                if len(parts) > 1 and len(text) > LONGEST_TERM:
+                    terms.append(self._name(operand).code)
+                else:
+                    terms.append(f"({text})" if len(parts) > 1 and (operator == "&&") != every else text)
         return "&&" if every else "||", list(dict.fromkeys(terms))
 
     def _any(self, atoms: list[Atom], holds: bool) -> str:
@@ -134,8 +158,8 @@ def variable_name(reference: Reference) -> str:
     return gitlab_variable_for(reference.name) if reference.kind is Kind.FACT else reference.name
 
 
-def member(owner: str, name: str) -> str:
-    return f"{owner}.{name if name.isascii() and name.isidentifier() else quote(name)}"
+def member(holder: str, name: str) -> str:
+    return f"{holder}.{name if name.isascii() and name.isidentifier() else quote(name)}"
 
 
 def can_write(atom: Atom) -> bool:
@@ -146,18 +170,25 @@ def can_write(atom: Atom) -> bool:
     return isinstance(atom, Exists) or (isinstance(atom, Changed) and "${_unknown_}" not in atom.compare_to)
 
 
-def widened(condition: Condition, unknown: set[Atom]) -> Condition:
-    """A condition without these atoms that holds wherever this one may."""
+def widener(is_unknown: Callable[[Atom], bool]) -> Callable[[Condition], Condition]:
+    """Gives, for a condition, one without unknown atoms that holds wherever it may."""
+    done: dict[tuple[int, bool], tuple[Condition, Condition]] = {}  # keeps each part, and so its id
 
-    @cache
-    def bound(part: Condition, upper: bool) -> Condition:
-        if isinstance(part, Not):
-            return negate(bound(part.operand, not upper))
-        if isinstance(part, Junction):
-            return (all_of if isinstance(part, All) else any_of)(*(bound(operand, upper) for operand in part.operands))
-        return constant(upper) if part in unknown else part
+    def bound(part: Condition, upper: bool = True) -> Condition:
+        if (id(part), upper) not in done:
+            result = part
+            if isinstance(part, Atom) and is_unknown(part):
+                result = constant(upper)
+            elif isinstance(part, Not) and (inner := bound(part.operand, not upper)) is not part.operand:
+                result = negate(inner)
+            elif isinstance(part, Junction):
+                operands = [bound(operand, upper) for operand in part.operands]
+                if any(map(is_not, operands, part.operands)):
+                    result = (all_of if isinstance(part, All) else any_of)(*operands)
+            done[id(part), upper] = part, result
+        return done[id(part), upper][1]
 
-    return bound(condition, True)
+    return bound
 
 
 def _kind(atom: Atom) -> tuple[str, ...]:

@@ -62,7 +62,7 @@ class Jenkinsfile:
         layout.link(units)
         phases = layout.arrange(units)
         failures.choose_catchers(phases)
-        failures.set_guards(units, self.values.solver)
+        failures.set_guards(units, self.values.start_test)
         self._account_for_order(phases, units)
         if len(units) <= MOST_DECLARED_STAGES:
             self._share_variables(phases)
@@ -135,7 +135,7 @@ class Jenkinsfile:
         yield Code("agent none")
         declared = [preamble.parameter(each) for each in self.parameters.values()]
         for name, task in self.switches.items():
-            description = f"Run the manual job {task.family or task.name}"
+            description = f"Run {task.family or task.name}"
             declared.append(preamble.parameter(Parameter(name, task.job.span, "boolean", description=description)))
         if declared:
             yield Clause("parameters", tuple(declared))

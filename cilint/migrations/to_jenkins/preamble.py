@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from cilint.ir.conditions import TRUE, All, Condition, HasLabel
+from cilint.ir.conditions import TRUE, All, Condition, HasLabel, Not, any_of
 from cilint.ir.gpus import needs_gpu
 from cilint.ir.labels import show_label
 from cilint.ir.pipeline import Parameter
@@ -21,9 +21,9 @@ from cilint.migrations.to_jenkins.code import (
     string,
     strings,
 )
-from cilint.migrations.to_jenkins.guards import member
+from cilint.migrations.to_jenkins.guards import Written, member
 from cilint.migrations.to_jenkins.naming import Names
-from cilint.migrations.to_jenkins.printing import flat
+from cilint.migrations.to_jenkins.printing import INDENT, flat
 from cilint.migrations.to_jenkins.stages import stage, steps
 from cilint.migrations.to_jenkins.tasks import Task
 from cilint.migrations.to_jenkins.values import Values
@@ -44,7 +44,8 @@ def parameter(given: Parameter) -> Call:
 
 def first_stages(tasks: list[Task], values: Values, names: Names) -> Iterator[Statement]:
     if values.meanings.required:
-        missing = " || ".join(f"!{member('env', name)}" for name in values.meanings.required)
+        unset = (Not(Written(member("env", name))) for name in values.meanings.required)
+        missing = values.guards.lines(any_of(*unset), INDENT * 5)
         message = f"Set these among the properties of the folder: {', '.join(values.meanings.required)}"
         yield stage(names.take("Check settings"), missing, steps((call("error", message),)))
     if not (values.compares_with or values.lists_files or values.needs_commit_early):

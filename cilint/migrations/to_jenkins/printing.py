@@ -176,7 +176,6 @@ def _call(statement: Call, indent: str) -> str:
 
 
 def _block(head: str, body: Statements, indent: str) -> list[str]:
-    head = head.replace("\n", "\n" + indent)
     inner = list(_statements(body, indent + INDENT))
     text = inner[0].strip() if len(inner) == 1 else "\n"
     stays_short = head.split("(")[0] in ("steps", "when", "expression") or text.startswith("steps {") or "{" not in text
@@ -208,7 +207,7 @@ def _statements(statements: Statements, indent: str) -> Iterator[str]:
                 target = f"{statement.target} = " if statement.target else "return "
                 lines.append(indent + target + _fitted(statement.value, indent, len(target)))
             case Clause():
-                block = _block(statement.head, statement.body, indent)
+                block = _block(statement.head.replace("\n", "\n" + indent), statement.body, indent)
                 if statement.head.startswith(("catch", "finally")):
                     block[0] = f"{lines.pop()} {block[0].lstrip()}"
                 lines += block

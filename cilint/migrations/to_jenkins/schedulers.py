@@ -54,12 +54,14 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     options += [string(f'{tables["slurm"][name]}="${name}"') for name in flags if name in tables["slurm"]]
     if placement.container and placement.container.image:
         options.append(string('--container-image="$CI_JOB_IMAGE" --container-mounts="$PWD" --container-workdir="$PWD"'))
-        job.entries.append((string("CI_JOB_IMAGE=", job.text(placement.container.image, Subject.LABEL)), task.job.span))
+        job.entries.append(
+            (string("CI_JOB_IMAGE=", job.early_text(placement.container.image, Subject.LABEL)), task.job.span)
+        )
         job.notes.setup(Subject.LABEL, placement.container.span, "Slurm needs the Pyxis plugin to run this image.")
     name, function = _scheduler(given[general[0]].shown if general else "", tags, bool(flags))
     for variable in (*general[:1], *flags):
         if name:
-            note = f"The agent must be able to submit to {name}, and its workspace must be visible to the nodes."
+            note = f"The agent must be able to submit to {name}, whose nodes must see its workspace."
         else:
             note = (
                 "These options are for a scheduler that cilint does not know. On the agent, set SUBMIT_JOB to a command "

@@ -40,10 +40,13 @@ class Functions:
     def __init__(self) -> None:
         self.names = Names()
         self.names.uses.update(dict.fromkeys(library(), 1))
+        self._by_body: dict[tuple[str, str, Statements], str] = {}
         self.definitions: dict[str, Statements] = {}
 
     def define(self, title: str, kind: str, body: Statements, parameters: str = "", comment: str = "") -> str:
-        name = self.names.take(function_name(title, kind))
+        if (kind, parameters, body) in self._by_body:
+            return self._by_body[kind, parameters, body]
+        name = self._by_body[kind, parameters, body] = self.names.take(function_name(title, kind))
         self.definitions[name] = (*([Comment(comment)] if comment else []), Clause(f"def {name}({parameters})", body))
         return name
 

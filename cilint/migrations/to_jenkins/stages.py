@@ -20,7 +20,7 @@ from cilint.migrations.to_jenkins.code import (
     walk,
 )
 from cilint.migrations.to_jenkins.environment import axes_of
-from cilint.migrations.to_jenkins.guards import Guards, Written
+from cilint.migrations.to_jenkins.guards import LONGEST_INLINE, Guards
 from cilint.migrations.to_jenkins.layout import Chain, Phase, Unit
 from cilint.migrations.to_jenkins.naming import Names, common_start, owner
 from cilint.migrations.to_jenkins.printing import INDENT, quote
@@ -29,7 +29,6 @@ from cilint.migrations.to_jenkins.sharing import Functions
 # The JVM allows a method 64 KiB, and Jenkins compiles all of `pipeline { }` into one.
 MOST_DECLARED_STAGES = 50
 MOST_STAGES_IN_A_FUNCTION = 40
-LONGEST_INLINE_GUARD = 70
 
 
 def stage(name: str, condition: str, *contents: Statement) -> Clause:
@@ -74,10 +73,7 @@ class Stages:
 
     def _named(self, condition: Condition, title: str, uses: int) -> Condition:
         if condition not in self.named:
-            self.named[condition] = condition
-            if len(self.guards.code(condition)) > LONGEST_INLINE_GUARD * (1 if uses > 1 else 1.3):
-                body = (Assignment("", Code(self.guards.lines(condition, INDENT))),)
-                self.named[condition] = Written(self.functions.define(title, "rules", body) + "()")
+            self.named[condition] = self.guards.short(condition, title, LONGEST_INLINE + 20 * (uses == 1))
         return self.named[condition]
 
     def _test(self, units: Iterable[Unit], given: tuple[Condition, ...]) -> tuple[str, tuple[Condition, ...]]:

@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from typing import TypeVar
 
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.ir.conditions import TRUE, Condition, all_of, any_of
+from cilint.ir.conditions import TRUE, Condition, all_of, any_of, constant, negate
 from cilint.ir.pipeline import Job, Need, Start
 from cilint.ir.steps import Dialect, Downstream, Shell, Step, walk
 from cilint.ir.text import Text
@@ -16,7 +16,7 @@ from cilint.migrations.ledger import Ledger, Subject
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.records import record
 
-MOST_JOBS_WITH_CHILDREN = 2000
+MOST_JOBS_IN_CHILDREN = 300
 S = TypeVar("S", bound=Step)
 
 
@@ -50,7 +50,11 @@ class Task:
     def any_of(self, starts: Iterable[Start]) -> Condition:
         """When one of these starts applies, given that the job is present."""
         chosen = list(starts)
-        return TRUE if len(chosen) == len(self.starts) else any_of(*(start.condition for start in chosen))
+        *others, last = self.starts
+        condition = constant(last in chosen)
+        for start in reversed(others):  # the first rule that matches is the one taken
+            condition = any_of(start.test, condition) if start in chosen else all_of(negate(start.test), condition)
+        return condition
 
     @property
     def is_powershell(self) -> bool:
@@ -119,9 +123,11 @@ def _may_inline(trigger: Task, child: GitLabPipeline, made: list[Task]) -> bool:
     """GitLab nests two deep, though a file that triggers itself reads as if it had no end."""
     if trigger.parent and trigger.parent.parent:
         return False
-    if len(made) + len(child.jobs) <= MOST_JOBS_WITH_CHILDREN:
+    if sum(bool(task.parent) for task in made) + len(child.jobs) <= MOST_JOBS_IN_CHILDREN:
         return True
-    note = f"Its child pipeline is past the limit of {MOST_JOBS_WITH_CHILDREN:,} jobs in one Jenkinsfile."
+    note = (
+        f"Child pipelines are past the limit of {MOST_JOBS_IN_CHILDREN} jobs. Make this one a Jenkins job of its own."
+    )
     trigger.notes.manual(Subject.COMMAND, trigger.job.span, note)
     return False
 

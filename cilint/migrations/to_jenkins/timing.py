@@ -15,8 +15,7 @@ _ABOUT_THE_SCRIPT = ("always", "script_failure")
 
 
 def _when(task: Task, job: JobEnvironment, chosen: Callable[[Start], object]) -> Condition:
-    condition = job.values.condition(task.any_of(filter(chosen, task.starts)), task.job.span, task.notes)
-    return job.values.simplified(condition, task.present)
+    return job.values.start_test(task.any_of(filter(chosen, task.starts)), task.present)
 
 
 def gate(task: Task, job: JobEnvironment, name: str) -> Statements:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from cilint.ir.conditions import FALSE, Condition
+from cilint.ir.pipeline import Start
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins import scripts, timing
 from cilint.migrations.to_jenkins.artifacts import Handovers
@@ -28,9 +29,11 @@ def settle_guards(tasks: list[Task], values: Values, trigger: Condition) -> list
             task.notes.exact(Subject.GUARD, guard.span)
         span = task.job.guards[0].span if task.job.guards else task.job.span
         task.present = values.simplified(values.condition(task.present, span, task.notes), trigger)
-        if len(task.starts) > 1:
-            conditions = (values.condition(start.condition, span, task.notes) for start in task.starts)
-            task.starts = tuple(replace(start, condition=c) for start, c in zip(task.starts, conditions, strict=True))
+        if task.notes.untranslated:
+            task.starts = (Start(),)  # it fails wherever it may run, however it would have started
+        elif len(task.starts) > 1:
+            conditions = (values.condition(start.test, span, task.notes) for start in task.starts)
+            task.starts = tuple(replace(start, test=c) for start, c in zip(task.starts, conditions, strict=True))
     living = {task.family for task in tasks if task.present is not FALSE}
     dropped = {task for task in tasks if task.family and task.family in living and task.present is FALSE}
     for task in tasks if dropped else ():
@@ -47,7 +50,7 @@ class Units:
         self.shared = Shared(
             Runs(functions, "script", scripts.as_text),
             Runs(functions, "variables", strings),
-            Handovers(tasks, environments.values.solver),
+            Handovers(tasks, environments.values.simplified),
         )
         self.needed_by: dict[Task, list[Task]] = {task: [] for task in tasks}
         self.families: dict[Hashable, list[Task]] = {}
@@ -83,7 +86,7 @@ class Units:
     def _of_family(self, cells: list[Task]) -> Iterator[Unit]:
         alike: dict[Hashable, list[Task]] = {}
         for task in cells:
-            starts = tuple((s.condition, s.when, s.manual, s.delay_seconds, s.allow_failure) for s in task.starts)
+            starts = tuple((s.test, s.when, s.manual, s.delay_seconds, s.allow_failure) for s in task.starts)
             links = frozenset(task.needs.items()), task.after, frozenset(self.needed_by[task])
             key = task.present, starts, links, tuple(axes_of(task))
             alike.setdefault(key if self._can_be_cell(task) else task, []).append(task)

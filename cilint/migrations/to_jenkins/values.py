@@ -28,7 +28,7 @@ from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 from cilint.migrations.ledger import Ledger, Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, String, is_late, string
-from cilint.migrations.to_jenkins.guards import Guards, can_write, member, variable_name, widened
+from cilint.migrations.to_jenkins.guards import Guards, can_write, member, variable_name, widener
 from cilint.migrations.to_jenkins.meanings import Level, Meanings, Origin, or_empty
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.migrations.to_jenkins.printing import INDENT, flat
@@ -38,6 +38,7 @@ from cilint.migrations.to_jenkins.sharing import Functions
 Named = dict[str, tuple[Text, String]]
 EVENTS = ("push", MERGE_REQUEST, "schedule", "web", "pipeline", "trigger")  # those that Jenkins tells apart
 LONGEST_INLINE_CHOICE = 90
+MOST_SIMPLIFIED_TESTS = 30  # in one condition; a longer one takes long to shorten, and stays as it was written
 
 
 class Inputs(NamedTuple):
@@ -58,7 +59,8 @@ class Values:
         self.meanings = meanings
         self.functions = functions
         self.switches = {name for name, parameter in parameters.items() if parameter.type == "boolean"}
-        self.guards = Guards(self._code_of, self.switches)
+        self.guards = Guards(self._code_of, self.switches, functions)
+        self._widened = widener(self._is_unknown)
         self.compares_with: dict[str, String] = {}  # an empty name is the usual base
         self.lists_files = False
         self.needs_commit_early = False
@@ -119,7 +121,7 @@ class Values:
         if key not in self._accounts:
             own = self._accounts[key] = Notes(Ledger())
             for atom, span in inputs.tests.items():
-                self._account_for_test(atom, span, own)
+                own.include(self._test_account(atom, span))
             for code, span in inputs.unknown.items():
                 own.manual(subject, span, f"The value of `{code}` could not be worked out.")
             for name, span in inputs.names.items():
@@ -133,14 +135,20 @@ class Values:
 
     def condition(self, condition: Condition, span: Span, notes: Notes) -> Condition:
         """Accounts for a condition, and gives one that can be written and that holds wherever it may."""
-        unknown = set()
-        for atom in atoms(condition):
-            key = atom, atom.span or span
-            if key not in self._accounts:
-                self._account_for_test(atom, atom.span or span, self._accounts.setdefault(key, Notes(Ledger())))
-            notes.include(self._accounts[key])
-            unknown |= {atom} if self._accounts[key].untranslated else set()
-        return widened(condition, unknown) if unknown else condition
+        if (condition, span) not in self._accounts:
+            own = self._accounts[condition, span] = Notes(Ledger())
+            for atom, place in dict.fromkeys((atom, atom.span or span) for atom in atoms(condition)):
+                own.include(self._test_account(atom, place))
+        notes.include(self._accounts[condition, span])
+        return self._widened(condition)
+
+    def _is_unknown(self, atom: Atom) -> bool:
+        return not can_write(atom) or bool(atom.span and self._test_account(atom, atom.span).untranslated)
+
+    def _test_account(self, atom: Atom, span: Span) -> Notes:
+        if (span, atom) not in self._accounts:
+            self._account_for_test(atom, span, self._accounts.setdefault((span, atom), Notes(Ledger())))
+        return self._accounts[span, atom]
 
     def _account_for_test(self, atom: Atom, span: Span, notes: Notes) -> None:
         if not can_write(atom):
@@ -173,14 +181,20 @@ class Values:
 
     def simplified(self, condition: Condition, given: Condition = TRUE) -> Condition:
         if (condition, given) not in self._simplified:
-            self._simplified[condition, given] = self.solver.simplify(condition, given)
+            context = given if _is_small(given) else TRUE
+            shortest = self.solver.simplify(condition, context) if _is_small(condition) else condition
+            self._simplified[condition, given] = shortest
         return self._simplified[condition, given]
+
+    def start_test(self, condition: Condition, given: Condition) -> Condition:
+        return self.guards.short(self.simplified(condition, given), "")
 
     def text(self, text: Text, named: Named | None = None) -> String:
         parts: list[str | Code | String] = []
         for via, group in groupby(text.pieces, lambda piece: piece.via):
             pieces = list(group)
-            if named and via in named and Text(pieces, text.span).key == named[via][0].key:
+            is_choice = len(pieces) == 1 and isinstance(pieces[0], Choice)  # which rules may spell in two ways
+            if named and via in named and (is_choice or Text(pieces, text.span).key == named[via][0].key):
                 parts.append(named[via][1])
             else:
                 parts += [self._piece(piece, named) for piece in pieces]
@@ -207,7 +221,7 @@ class Values:
             arms: list[tuple[Condition, Text]] = []
             rest = Text((choice,), choice.span)
             while len(rest.pieces) == 1 and isinstance(link := rest.pieces[0], Choice):
-                test = widened(link.condition, {atom for atom in atoms(link.condition) if not can_write(atom)})
+                test = self._widened(link.condition)
                 if arms and arms[-1][1].key == link.then.key:
                     test = any_of(arms.pop()[0], test)
                 arms.append((test, link.then))
@@ -244,6 +258,15 @@ class Values:
             )
             code = self.functions.define(title, "value", (*ways, Assignment("", last))) + "()"
         return string(Code(code, late))
+
+
+def _is_small(condition: Condition) -> bool:
+    seen = set()
+    for atom in atoms(condition):
+        seen.add(atom)
+        if len(seen) > MOST_SIMPLIFIED_TESTS:
+            return False
+    return True
 
 
 def bare(value: String) -> str:

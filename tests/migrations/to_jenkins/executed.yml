@@ -95,6 +95,13 @@ workflow:
     - when: always
 variables: {LEVEL: low}
 job: {script: [make $LEVEL]}
+--- # workflow that sets what it tests | site={"KIND": "other"}
+workflow: {rules: [{if: $KIND == null, variables: {KIND: usual}}]}
+job: {script: [make $KIND]}
+--- # needs that rules leave out | branch="dev"
+a: {stage: build, rules: [if: $CI_COMMIT_BRANCH == "main"], script: [make a]}
+b: {needs: [a], script: [make b]}
+c: {script: [make c]}
 --- # changes | changed=("docs/a/b.md",) | changed=("src/x.cu", "README") | changed=("src/deep/x.cu", "docsy/a") | event="merge_request_event", changed=("src/x.h",)
 docs: {rules: [changes: [docs/**/*]], script: [make docs]}
 code: {rules: [changes: ["src/*.{cu,h}"]], script: [make code]}

@@ -38,6 +38,8 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
     pipeline.parameters_known = pipeline.parameters_known and bool(pipeline.parameters)
     pipeline.unreached = unreached_steps(runtime)
     for handler, cell, reads in runtime.traces:
+        if cell is runtime.build.has_result:  # the handler's `SetResult` says what became of the result
+            continue
         handler.leaves_trace |= cell.reads > reads or cell.key is None or pipeline.is_fragment
     pipeline.comment = opening_comment(module)
     pipeline.symbols = [*collect_symbols(pipeline), *runtime.libraries.files.values()]

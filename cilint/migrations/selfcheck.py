@@ -1,5 +1,6 @@
 """Compares a migration with its source, as `cilint diff` would, and holds the ledger to account for each difference."""
 
+import re
 from collections.abc import Callable
 
 from cilint.analysis.circumstances import Circumstances
@@ -7,7 +8,10 @@ from cilint.analysis.diff.crossing import Crossing
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference
 from cilint.analysis.outline import Aspect
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, All, Atom, Condition, Junction, Not, Opaque, all_of, any_of, constant, negate
+from cilint.ir.conditions import TRUE, All, Atom, Changed,
+    Condition,
+    Exists,
+    atoms, Junction, Not, Opaque, all_of, any_of, constant, negate
 from cilint.ir.describe import describe_scenario
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import Kind
@@ -17,6 +21,7 @@ from cilint.migrations.glossary import glossary_for
 from cilint.migrations.ledger import Migration, Row, Status, Subject
 
 MOST_REPORTED = 20
+_PART_OF_A_STAGE = r"(?: (?:catch|finally|post \w+))?(?: \(\d+\))?$"  # how the jobs of one Jenkins stage are told apart
 _SUBJECTS = {
     Aspect.START: (Subject.GUARD, Subject.ORDER, Subject.FAILURE),
     Aspect.PLACEMENT: (Subject.LABEL,),
@@ -35,14 +40,18 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
     glossary.old_labels = {
         tag: meant for tag, meant in glossary.old_labels.items() if tag not in migration.labels.values()
     }
-    crossing = Crossing(source, output, Circumstances(), glossary, migration.jobs)
+    parts: dict[str, list[str]] = {}
+    for job in output.jobs:
+        for name in {job.name, re.sub(_PART_OF_A_STAGE, "", job.name)}:
+            parts.setdefault(name, []).append(job.name)
+    jobs = {job: tuple(part for name in names for part in parts.get(name, ())) for job, names in migration.jobs.items()}
+    crossing = Crossing(source, output, Circumstances(), glossary, jobs)
     account = _Account(crossing, migration)
-    present = {job.name for job in output.jobs}
     found = [
         f"{job}: the output lacks its job {name}"
         for job, names in migration.jobs.items()
         for name in names
-        if name not in present
+        if name not in parts and not account.has_manual_work(job)
     ]
     found += [_sentence(crossing, each) for each in crossing.differences() if not account.explains(each)]
     return list(dict.fromkeys(found))[:MOST_REPORTED]
@@ -86,6 +95,9 @@ class _Account:
     def rows(self, difference: Difference) -> list[Row]:
         names = (job.name for job in difference.pair.old)
         return [row for name in (None, *names) for row in self.rows_by_job.get(name, ())]
+
+    def has_manual_work(self, job: str) -> bool:
+        return any(row.status is Status.MANUAL for name in (None, job) for row in self.rows_by_job.get(name, ()))
 
     def explains(self, difference: Difference) -> bool:
         aspect, change, rows = difference.aspect, difference.change, self.rows(difference)
@@ -135,11 +147,13 @@ class _Account:
             )
         manual = [row.span for row in rows if row.status is Status.MANUAL]
         stated = [row.span for row in rows if row.subject is Subject.GUARD]
+        in_output = set(atoms(self.crossing.presence(*pair.new)))
 
         def is_loose(atom: Atom) -> bool:
             kinds = {subject.kind for subject in subjects_of(atom)}
             is_beyond = isinstance(atom, Opaque) or not kinds.isdisjoint((Kind.RUNTIME, Kind.UNKNOWN))
-            return is_beyond or any(_overlap(span, atom.span) for span in manual)
+            is_computed = isinstance(atom, Changed | Exists) and atom not in in_output and any(_overlap(span, atom.span) for span in stated)
+            return is_beyond or is_computed or any(_overlap(span, atom.span) for span in manual)
 
         certain = _bound(difference.condition, is_loose, is_upper=False)
         if difference.change is Change.REMOVED and stated:

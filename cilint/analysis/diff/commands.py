@@ -22,7 +22,7 @@ from cilint.shell.wrappers import program_name
 ANYTHING = "\ue000"  # stands for text that is known only at run time
 DEEPEST_SCRIPT = 6  # of scripts that scripts hand to a shell
 LONGEST_EXPANSION = 20_000
-_VARIABLE = r"\$(?:\{([A-Za-z_]\w*)\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%"
+_VARIABLE = r"\$(?:\{([A-Za-z_]\w*)(?::?-null|:?-|:\?)?\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%"
 _SHELLS = ("sh", "bash", "dash", "ash", "sbatch", "bsub", "qsub")
 _HARMLESS = ("true", ":", "echo")
 # Commands that only steer the shell or print. Each platform needs its own.
@@ -68,6 +68,13 @@ class Command:
 
     def may_be(self, other: "Command") -> bool:
         """Also if the other is this behind a launcher such as `timeout 60`, or they differ only where one is unknown."""
+        if isinstance(step := self.line.step, ir.Shell) and step.dialect is ir.Dialect.BATCH:
+            # GitLab runs a batch script from PowerShell, in whose strings it is put together.
+            return any(
+                set(re.findall(r"\w+", own)) <= set(re.findall(r"\w+", form))
+                for own in self.forms
+                for form in other.forms
+            )
         return any(may_be_same(own, form) for own in self.forms for form in other.forms)
 
 

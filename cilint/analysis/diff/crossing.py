@@ -23,6 +23,7 @@ from cilint.ir.text import Hole, Text
 # Steps that do what the other platform does unasked.
 _HOUSEKEEPING = ("checkout", "deleteDir", "cleanWs", "timestamps", "ansiColor", "script")
 _RUNNER_VARIABLES = ("GIT_", "FF_", "ARTIFACT_", "CACHE_", "GET_SOURCES_", "RESTORE_CACHE_", "CI_NODE_")
+_SHARED_EVENTS = ("push", MERGE_REQUEST, "schedule", "web", "pipeline")  # the causes that Jenkins has too
 _STARTS = {
     When.ON_FAILURE: "only after a failure",
     When.ALWAYS: "even after a failure",
@@ -52,6 +53,8 @@ class Crossing(Comparison):
         for name, parameter in (new.parameters | old.parameters).items():
             if parameter.choices:
                 self.solver.world.choices.setdefault(Reference(Kind.PARAMETER, name), parameter.choices)
+        pinned = filter(None, [circumstances.scenario.values.get(EVENT)])
+        self.solver.world.choices[EVENT] = tuple(dict.fromkeys((*_SHARED_EVENTS, *pinned)))
         gitlab = self.old if old.platform is Platform.GITLAB else self.new
         is_request = gitlab.condition(Equals(EVENT, MERGE_REQUEST))
         if not any(self.solver.possible(all_of(is_request, self.presence(job))) for job in gitlab.pipeline.jobs):

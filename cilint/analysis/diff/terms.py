@@ -73,6 +73,8 @@ class SharedTerms(Side):
 
     def labels(self, placement: Placement) -> list[tuple[Condition, Condition]]:
         def meaning(atom: Atom) -> Condition:
+            if placement.pod and isinstance(atom, HasLabel) and atom.name.shown == "${POD_LABEL}":
+                return TRUE  # it names the pod, and no kind of machine
             if isinstance(atom, HasLabel) and atom.name.shown in self.meanings:
                 return parse_label(Text.of(self.meanings[atom.name.shown], atom.name.span))
             return atom

@@ -1,6 +1,5 @@
 """Conditions and scenarios in words."""
 
-import json
 import re
 from itertools import groupby, islice
 
@@ -51,7 +50,7 @@ _BUILT = {BRANCH: "a branch", TAG: "a tag", REQUEST: "a merge request"}
 
 
 def _quoted(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def quote_code(code: str) -> str:

@@ -8,10 +8,22 @@ from cilint.analysis.diff.crossing import Crossing
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference
 from cilint.analysis.outline import Aspect
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, All, Atom, Changed,
+from cilint.ir.conditions import (
+    TRUE,
+    All,
+    Atom,
+    Changed,
     Condition,
     Exists,
-    atoms, Junction, Not, Opaque, all_of, any_of, constant, negate
+    Junction,
+    Not,
+    Opaque,
+    all_of,
+    any_of,
+    atoms,
+    constant,
+    negate,
+)
 from cilint.ir.describe import describe_scenario
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import Kind
@@ -152,7 +164,11 @@ class _Account:
         def is_loose(atom: Atom) -> bool:
             kinds = {subject.kind for subject in subjects_of(atom)}
             is_beyond = isinstance(atom, Opaque) or not kinds.isdisjoint((Kind.RUNTIME, Kind.UNKNOWN))
-            is_computed = isinstance(atom, Changed | Exists) and atom not in in_output and any(_overlap(span, atom.span) for span in stated)
+            is_computed = (
+                isinstance(atom, Changed | Exists)
+                and atom not in in_output
+                and any(_overlap(span, atom.span) for span in stated)
+            )
             return is_beyond or is_computed or any(_overlap(span, atom.span) for span in manual)
 
         certain = _bound(difference.condition, is_loose, is_upper=False)

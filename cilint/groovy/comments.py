@@ -1,18 +1,20 @@
 """Recognises code in comments, by parsing it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from cilint.groovy import braces
 from cilint.groovy.lexer import Lexer
 from cilint.groovy.nodes import Call, Method, Module, Node, Property, walk
 from cilint.groovy.parser import read_tokens
-from cilint.groovy.tokens import LimitError
+from cilint.groovy.tokens import END, GSTRING, NEWLINE, STRING, LimitError, Token
 from cilint.ir.problems import Edit
 from cilint.ir.source import Span
 from cilint.records import record
 
 _MAY_BE_CODE = re.compile(r"""(?m)^[ \t}]*(?:[\w.]+[ \t]+){0,3}[\w.]+[ \t]*(?:[({'"=]|\w+:)""")
+_SIGNS_OF_CODE = frozenset({"{", "(", "=", STRING, GSTRING})
 _EXAMPLE = r"(?i)\b(?:examples?|usage|samples?|e\.g\.|for instance|such as|like (?:this|so)|how to|uncomment|syntax)\b"
 
 
@@ -21,7 +23,7 @@ class CommentedCode:
     """A block comment, or a run of line comments, in which something parses."""
 
     span: Span
-    module: Module  # with the file's own offsets; lines of prose are gaps, or harmless chains of names
+    module: Module  # with the file's own offsets; prose is left out, or is a gap
     markers: list[int]  # where each `//` stands; empty for a block comment
 
     def is_whole(self, node: Node) -> bool:
@@ -30,7 +32,7 @@ class CommentedCode:
 
     def is_example(self, node: Node) -> bool:
         """Whether the words before the node offer it as an illustration."""
-        root = [node, *self.module.ancestors(node)][-1]
+        root = self.module.root_at(node.start) or node
         start = max(self.span.start, root.start - 400)
         introduction = re.sub(r"""'.*?'|".*?"|\S+/\S+""", "", self.span.source.text[start : root.start])
         return bool(re.search(_EXAMPLE, introduction))
@@ -40,7 +42,7 @@ class CommentedCode:
         if not self.markers:
             return self.span
         text = self.span.source.text
-        start = max(marker for marker in self.markers if marker <= first.start)
+        start = self.markers[bisect_right(self.markers, first.start) - 1]
         end = text.find("\n", last.end)
         return Span(self.span.source, start, end if end >= 0 else len(text))
 
@@ -108,6 +110,24 @@ def _without_markers(comment: str, markers: list[int]) -> str:
     return "  " + "  ".join(pieces)
 
 
+def _without_prose(tokens: list[Token]) -> list[Token]:
+    """A sentence that ends in `.` or `:` would run on into the code below it."""
+    kept: list[Token] = []
+    line: list[Token] = []
+    depth = 0
+    for token in tokens:
+        kind = token[0]
+        depth += (kind in ("{", "${")) - (kind == "}")
+        if depth or kind not in (NEWLINE, END):
+            line.append(token)
+            continue
+        if line and line[-1][0] not in (".", ":", "?") and any(each[0] in _SIGNS_OF_CODE for each in line):
+            kept += line
+        kept.append(token)
+        line = []
+    return kept
+
+
 def _parse(host: Module, text: str, offset: int) -> Module | None:
     try:
         lexer = Lexer(text)
@@ -115,7 +135,8 @@ def _parse(host: Module, text: str, offset: int) -> Module | None:
         if lexer.unmatched:
             lexer = Lexer(text, {start for _, start, _, _ in lexer.unmatched})
             guesses = braces.balance(text, lexer.tokens)
-        parsed = read_tokens(host.source, lexer)
+        lexer.tokens = _without_prose(lexer.tokens)
+        parsed = read_tokens(host.source, lexer, among_prose=True)
     except LimitError:
         return None
     for node in walk(parsed.roots):

@@ -1,6 +1,6 @@
 """The parser's place in the tokens, its errors, and its reading of types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
 from cilint.groovy.nodes import Constant, Entry, ParseError, String
@@ -25,8 +25,19 @@ from cilint.groovy.tokens import (
 T = TypeVar("T")
 
 _DESCRIPTIONS = {NEWLINE: "the end of the line", END: "the end of the file", STRING: "a string", GSTRING: "a string"}
-_IN_TYPE_ARGUMENTS = PRIMITIVES | {NAME, ".", ",", "?", "extends", "super", "&", "[", "]", NEWLINE}
 _ANGLES = {"<": 1, ">": -1, ">>": -2, ">>>": -3}
+_TYPE_STARTS = PRIMITIVES | {NAME, "?", NEWLINE}
+_TYPE_ENDS = frozenset({",", "&", "[", NEWLINE, ">", ">>", ">>>"})
+_FOLLOWS_IN_TYPES: dict[str, Container[str]] = {
+    **dict.fromkeys((",", "&", "extends", "super", "."), _TYPE_STARTS),
+    **dict.fromkeys((">", ">>", ">>>", "]"), _TYPE_ENDS),
+    **dict.fromkeys(PRIMITIVES, ("[",)),
+    "<": _TYPE_STARTS | {">"},
+    "[": ("]",),
+    "?": _TYPE_ENDS | {"extends", "super"},
+    NAME: _TYPE_ENDS | {".", "<", "extends"},
+    NEWLINE: _TYPE_STARTS | _TYPE_ENDS,
+}
 _AFTER_TYPE = frozenset({NAME, STRING, ".", "<", "["})
 
 
@@ -145,13 +156,10 @@ class Cursor:
         depth = 0
         for index in range(at, min(len(kinds), at + MAX_NESTING)):
             kind = kinds[index]
-            if (kind == NAME and kinds[index + 1] == NAME) or (kind in PRIMITIVES and kinds[index + 1] != "["):
-                break
-            if kind in _ANGLES:
-                depth += _ANGLES[kind]
-                if depth <= 0:
-                    return index + 1 if depth == 0 else at
-            elif kind not in _IN_TYPE_ARGUMENTS:
+            depth += _ANGLES.get(kind, 0)
+            if depth <= 0:
+                return index + 1 if depth == 0 else at
+            if kinds[index + 1] not in _FOLLOWS_IN_TYPES.get(kind, ()):
                 break
         return at
 
@@ -193,4 +201,6 @@ class Cursor:
         elif kind not in PRIMITIVES:
             return kind in MODIFIERS or kind == "@"
         end = self.type_end(at)
-        return kinds[end] == STRING or (kinds[end] == NAME and kinds[end + 1] not in (NAME, ".", "["))
+        if kinds[end] != NAME:
+            return kinds[end] == STRING
+        return kinds[end + 1] not in (NAME, STRING, ".", "[") or self.is_capitalized(end)

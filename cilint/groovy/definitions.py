@@ -111,6 +111,12 @@ class DefinitionParser(StatementParser):
             while not self.take(")"):
                 if entries:
                     self.expect(",", "`,` or `)`")
+                    if (
+                        self.kinds[self.at + 1] != "="
+                        or not entries[0].key
+                        or entries[0].key.start == entries[0].key.end
+                    ):
+                        raise self.misread("With more than one argument, an annotation needs `name = value` for each.")
                 entries.append(self._annotation_entry())
         self.report_repeats(entries)
         return Annotation(start, self.end, name, entries)
@@ -188,7 +194,7 @@ class DefinitionParser(StatementParser):
         value = None
         if self.kind == "=":
             self.advance()
-            value = self.expression()
+            value = self.command()
         return Variable(start, self.end, name, declared, value)
 
     def parameters(self, closer: str) -> list[Variable]:
@@ -246,8 +252,10 @@ class DefinitionParser(StatementParser):
 
     def _members(self, owner: str, is_enum: bool = False) -> list[Node]:
         self.expect("{")
+        was_in_class, self.in_class = self.in_class, True
         members = self._enum_constants(owner) if is_enum else []
         members += self.statements(lambda: self._member_of(owner))
+        self.in_class = was_in_class
         self.expect("}")
         return members
 

@@ -55,6 +55,7 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 _PRIMARY_STARTS = PRIMITIVES | {NAME, NUMBER, STRING, GSTRING, "(", "[", "{", "new", "this", "super", *_CONSTANTS}
 _OPERAND_STARTS = _PRIMARY_STARTS | {"!", "~"}
 _TAILS = frozenset({"?", "?:", "++", "--", *_PRECEDENCE, *_ASSIGNMENTS})
+_UNCALLABLE = PRIMITIVES | {"this", "super"}
 _LIST_ENDS = frozenset({",", ")", "]"})
 
 Arguments = tuple[list[Node], list[Entry]]
@@ -62,6 +63,7 @@ Arguments = tuple[list[Node], list[Entry]]
 
 class ExpressionParser(Cursor):
     last_path: Node | None = None  # only what ends as a path can be the head of a command
+    in_class = False
 
     def closure(self) -> Closure:
         raise NotImplementedError
@@ -70,7 +72,7 @@ class ExpressionParser(Cursor):
         raise NotImplementedError
 
     def enclosed(self) -> Node:
-        """What may stand in parentheses: an expression, or a declaration."""
+        """What may stand as an argument or in the head of a `for`: an expression, or a declaration."""
         raise NotImplementedError
 
     def command(self) -> Node:
@@ -113,7 +115,7 @@ class ExpressionParser(Cursor):
             self.advance()
 
     def _can_be_key(self, node: Node) -> bool:
-        return type(node) in (String, Constant, ListLiteral, MapLiteral) or node.end < self.end
+        return type(node) in (String, Constant, ListLiteral, MapLiteral, Closure) or node.end < self.end
 
     def _word(self) -> String:
         at = self.at
@@ -283,19 +285,21 @@ class ExpressionParser(Cursor):
         self.advance()
         if self.kinds[self.at] == "<":
             self.at = self.type_arguments_end(self.at)
-        if self.take("@"):
+        if operator != ".&" and self.take("@"):
             operator = ".@" if operator == "." else operator
         at = self.at
         kind = self.kinds[at]
         if kind in WORDS:
             self.at = at + 1
             return Property(receiver.start, self.ends[at], receiver, self.values[at], self.starts[at], operator, None)
-        if kind not in (STRING, GSTRING, "(", "{"):
+        if kind not in (STRING, GSTRING, "(", "{") or self.start in self.arrows:
             raise self.unexpected(f"a name after `{operator}`")
         return self._member(receiver, operator, self._primary(), kind == "(")
 
     def _member(self, receiver: Node, operator: str, name: Node, computed: bool = False) -> Property:
         known = name.value if type(name) is String else name.name if type(name) is Name and not computed else None
+        if known in PRIMITIVES and type(name) is Name:
+            self.report(name.start, name.end, f"`{known}` cannot be called like a method.")
         return Property(receiver.start, self.end, receiver, known or "", name.start, operator, None if known else name)
 
     def _call(self, head: Node, arguments: list[Node], named: list[Entry], parenthesized: bool) -> Call:
@@ -308,8 +312,8 @@ class ExpressionParser(Cursor):
             self.report_repeats(named)
         start = head.start
         if type(head) is Name:
-            if head.name in PRIMITIVES:
-                self.report(start, head.end, f"The type `{head.name}` must be followed by the name of a variable.")
+            if head.name in _UNCALLABLE and not (self.in_class and head.name in ("this", "super")):
+                self.report(start, head.end, f"`{head.name}` cannot be called like a method.")
             return Call(start, end, None, head.name, start, arguments, named, closure, "", None, parenthesized)
         receiver: Node | None = head
         name, name_start, operator, computed = "call", start, "", None
@@ -345,6 +349,7 @@ class ExpressionParser(Cursor):
         kinds = self.kinds
         positional: list[Node] = []
         named: list[Entry] = []
+        has_spare_comma = False
         while (kind := kinds[at := self.at]) != closer:
             start, following = self.starts[at], kinds[at + 1]
             node: Node | None
@@ -367,6 +372,9 @@ class ExpressionParser(Cursor):
                 positional.append(node)
             if kinds[self.at] == ",":
                 self.at += 1
+                if kinds[self.at] == "," and not has_spare_comma and kinds[self.at + 1] != closer:
+                    has_spare_comma = True  # Groovy lets one pass anywhere
+                    self.at += 1
             elif kinds[self.at] != closer:
                 missing = self.kind in _PRIMARY_STARTS
                 raise self.unexpected(f"`,` or `{closer}`", "Is a comma missing before it?" * missing)
@@ -389,7 +397,7 @@ class ExpressionParser(Cursor):
         if kind == "[":
             return self._collection(start)
         if kind == "(":
-            node = self.enclosed()
+            node = self.expression()
             self.expect(")")
             return node
         if kind == NUMBER:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from itertools import takewhile
 
 from cilint.groovy import strings
 from cilint.groovy.nodes import Chars, ParseError, String
@@ -152,6 +153,9 @@ class Lexer:
                 self.tokens.append((NAME, start, start + 1, "$"))
                 return start + 1
             self.tokens.append((value, start, end, value))
+        elif value in ("/", "/=") and self.text.endswith("\n", 0, start):
+            self.tokens.append((BROKEN, start, end, "Groovy cannot read a `/` in the first column. Indent it."))
+            return self._line_end(start)
         elif value in strings.CLOSING_QUOTE or value == "/=":
             return self._read_string(start, value.removesuffix("="))
         elif value == "->":
@@ -196,7 +200,7 @@ class Lexer:
 
     def _resume_string(self, opener: Token, start: int) -> int:
         quote = opener[3]
-        if len(quote) == 1 and "\n" in self.text[opener[1] : start].replace("\\\n", ""):
+        if len(quote) == 1 and self._breaks_line(opener[1], start):
             self.unmatched.append(opener)
         pieces, end, outcome = strings.read_pieces(self.text, start, quote, self.errors)
         self.tokens.append((PIECES, start, end, pieces))
@@ -204,6 +208,17 @@ class Lexer:
             return self._open_interpolation(end, quote)
         self.tokens.append((GSTRING_END if outcome == strings.CLOSED else GSTRING_CUT, end, end, quote))
         return end
+
+    def _breaks_line(self, start: int, end: int) -> bool:
+        """Whether the code that was just read has a line end outside its own strings."""
+        if self.text.find("\n", start, end) < 0:
+            return False
+        between = []
+        for kind, first, last, _ in takewhile(lambda token: token[1] > start, reversed(self.tokens)):
+            if kind in (STRING, PIECES):
+                between.append(self.text[last:end])
+                end = first
+        return any("\n" in code.replace("\\\n", "") for code in (*between, self.text[start:end]))
 
     def _open_interpolation(self, end: int, quote: str) -> int:
         if end - 2 in self._disregarded:

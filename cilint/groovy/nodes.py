@@ -6,6 +6,7 @@ parentheses leave no node. Types are kept as written, without their type argumen
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -354,6 +355,15 @@ class Module:
     @cached_property
     def roots(self) -> list[Node]:
         return sorted([*self.imports, *self.statements, *self.methods, *self.classes], key=lambda node: node.start)
+
+    @cached_property
+    def _root_starts(self) -> list[int]:
+        return [root.start for root in self.roots]
+
+    def root_at(self, offset: int) -> Node | None:
+        """The outermost statement or definition that covers the offset."""
+        index = bisect_right(self._root_starts, offset) - 1
+        return self.roots[index] if index >= 0 and offset < self.roots[index].end else None
 
     @cached_property
     def _index(self) -> tuple[dict[type[Node], list[Any]], dict[Node, Node]]:

@@ -26,9 +26,10 @@ def parse(source: Source) -> Module:
         return Module(source, [], [], [], [], [], [error], [(0, len(source.text))])
 
 
-def read_tokens(source: Source, lexer: Lexer) -> Module:
+def read_tokens(source: Source, lexer: Lexer, among_prose: bool = False) -> Module:
     """The tree of the tokens as they are, with no search for the cause of an error."""
     parser = DefinitionParser(lexer.text, lexer.tokens, lexer.arrows)
+    parser.among_prose = among_prose
     module = Module(source, [], [], [], [], lexer.comments, [], parser.gaps)
     for node in parser.statements(parser.script_statement, (END,)):
         if isinstance(node, Method):
@@ -60,6 +61,8 @@ def _diagnose(misread: Module, lexer: Lexer) -> Module:
     guesses = braces.balance(text, lexer.tokens)
     module = read_tokens(source, lexer)
     errors = _blame_brackets(module, lexer, broken)
+    if cut:  # what went wrong before the string may be its text, read as code
+        errors = errors[:1] + errors[1:][-1:]
     if not (broken and errors):  # a broken string or comment swallows braces
         causes += guesses
     module.gaps += [(guess.start, guess.end) for guess in guesses] + ([(cut, len(source.text))] if cut else [])

@@ -1,7 +1,8 @@
 """Which declaration each name in a file refers to."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 
 from cilint.groovy.nodes import (
     Assign,
@@ -30,15 +31,13 @@ class Scopes:
         self.uses: dict[Variable, list[Use]] = defaultdict(list)  # in written order
         self.free: dict[str, list[Use]] = defaultdict(list)  # left to methods, the binding and the host
         self.ends: dict[Variable, int] = {}  # where each goes out of scope
-        self._definitions: list[Method | Class] = [root for root in module.roots if isinstance(root, Method | Class)]
-        self._definition_starts = [definition.start for definition in self._definitions]
-        self._only_values: dict[Variable, Node | None] = {}
+        self._values: dict[Variable | str, list[Node]] = {}
         self._resolve()
 
     def definition_at(self, node: Node) -> Method | Class | None:
         """The script's method or class that holds the node."""
-        index = bisect_right(self._definition_starts, node.start) - 1
-        return self._definitions[index] if index >= 0 and node.start < self._definitions[index].end else None
+        root = self.module.root_at(node.start)
+        return root if isinstance(root, Method | Class) else None
 
     def is_field(self, variable: Variable) -> bool:
         declaration = self.module.parents[variable]
@@ -62,21 +61,25 @@ class Scopes:
     def uses_of(self, key: Variable | str) -> list[Use]:
         return self.free.get(key, []) if isinstance(key, str) else self.uses.get(key, [])
 
+    def uses_after(self, key: Variable | str, offset: int) -> Iterator[Use]:
+        uses = self.uses_of(key)
+        return (uses[index] for index in range(bisect_left(uses, offset, key=lambda use: use.start), len(uses)))
+
     def values_of(self, key: Variable | str) -> list[Node]:
         """All that is assigned to the variable in this file. A compound assignment stands for itself."""
-        assignments = filter(None, map(self.assignment_to, self.uses_of(key)))
-        values = [each.value if each.operator == "=" else each for each in assignments]
-        return [key.value, *values] if isinstance(key, Variable) and key.value else values
+        if key not in self._values:
+            assignments = filter(None, map(self.assignment_to, self.uses_of(key)))
+            values = [each.value if each.operator == "=" else each for each in assignments]
+            self._values[key] = [key.value, *values] if isinstance(key, Variable) and key.value else values
+        return self._values[key]
 
     def only_value(self, node: Node) -> Node:
         """The value of a declared variable that is assigned just once, or else the node itself."""
         variable = self.variables.get(node) if isinstance(node, Name) else None
         if not variable or not isinstance(self.module.parents[variable], Declaration):
             return node
-        if variable not in self._only_values:
-            values = self.values_of(variable)
-            self._only_values[variable] = values[0] if len(values) == 1 else None
-        return self._only_values[variable] or node
+        values = self.values_of(variable)
+        return values[0] if len(values) == 1 else node
 
     def holder(self, value: Node) -> Variable | Name | None:
         """The variable that the value is assigned to."""

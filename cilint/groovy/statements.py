@@ -36,6 +36,8 @@ _NO_VALUE = _SEPARATORS | _CASE_ENDS | {"else", ")"}
 
 
 class StatementParser(ExpressionParser):
+    among_prose = False  # then a line that does not parse says nothing about the lines below it
+
     def definition(self) -> Node:
         """A variable, method, class or import inside a block."""
         raise NotImplementedError
@@ -88,8 +90,8 @@ class StatementParser(ExpressionParser):
         self.gaps.append((self.starts[first], self.ends[at - 1]))
 
     def _ends_statement(self, at: int, first: int) -> bool:
-        if self.kinds[at] != NEWLINE:
-            return self.kinds[at] == ";"
+        if self.kinds[at] != NEWLINE or self.among_prose:
+            return self.kinds[at] in _SEPARATORS
         is_deeper = indentation(self.text, self.starts[at + 1]) > indentation(self.text, self.starts[first])
         return not is_deeper and self.kinds[at + 1] not in ("else", "catch", "finally", ")", "]")
 
@@ -124,8 +126,8 @@ class StatementParser(ExpressionParser):
         return Block(statement.start, statement.end, [statement])
 
     def _loop_body(self) -> Block:
-        self.take(NEWLINE)
-        return Block(self.start, self.start, []) if self.kind == ";" else self._body()
+        is_empty = self.kinds[self.at + (self.kind == NEWLINE)] == ";"
+        return Block(self.end, self.end, []) if is_empty else self._body()
 
     def enclosed(self) -> Node:
         return self.local_variable() if self.starts_declaration() else self.expression()

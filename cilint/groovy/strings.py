@@ -89,7 +89,9 @@ def _after_dollar(text: str, dollar: int, errors: list[ParseError]) -> Chars | I
     node: Node = Name(start, start + len(first), first)
     for name in rest:
         node = Property(start, node.end + 1 + len(name), node, name, node.end + 1, ".", None)
-    if first in KEYWORDS and first not in (NAMES_BEFORE_A_DOT if rest else ("this", "super")):
+    if first in KEYWORDS and first not in (
+        NAMES_BEFORE_A_DOT if text.startswith(".", start + len(first)) else ("this", "super")
+    ):
         message = f"`{first}` is a Groovy keyword, so it cannot be interpolated. Write `\\${first}` for the shell's."
         errors.append(ParseError(dollar, start + len(first), message))
     elif any(name in KEYWORDS and name not in NAMES_AFTER_A_DOT for name in rest):

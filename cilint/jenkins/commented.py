@@ -9,8 +9,7 @@ from cilint.jenkins.step_table import STEP_NAMES
 
 def is_documentation(module: Module, comment: CommentedCode, node: Node) -> bool:
     """Whether the code shows how to use something: it is introduced so, or stands above a library's definitions."""
-    is_inside_code = any(root.start < comment.span.start < root.end for root in module.roots)
-    return comment.is_example(node) or (not is_inside_code and file_helpers(module).is_open)
+    return comment.is_example(node) or (not module.root_at(comment.span.start) and file_helpers(module).is_open)
 
 
 def stages_in(module: Module, comment: CommentedCode) -> list[Call]:
@@ -27,7 +26,7 @@ def stages_in(module: Module, comment: CommentedCode) -> list[Call]:
 
 def deletion(comment: CommentedCode, first: Node, last: Node) -> Fix | None:
     """Deletes the commented statements that hold the nodes, unless a helper would go with them."""
-    first, last = ([node, *comment.module.ancestors(node)][-1] for node in (first, last))
+    first, last = (comment.module.root_at(node.start) or node for node in (first, last))
     extent = comment.extent(first, last)
     if any(extent.start <= method.start < extent.end for method in comment.module.methods):
         return None

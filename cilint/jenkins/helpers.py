@@ -160,12 +160,11 @@ def names_a_library(pipeline: JenkinsPipeline) -> bool:
 def find_unused_helpers(pipeline: JenkinsPipeline, _project: Project) -> list[Helper]:
     """Those that neither a file's own statements nor code out of sight can reach."""
     suspects = [helper for helper in find_helpers(pipeline) if not _is_exposed(pipeline, helper)]
-    by_extent = {helper.extent: helper for helper in suspects}
+    by_extent: dict[Node | None, Helper] = {helper.extent: helper for helper in suspects}
     callees: dict[Helper | None, list[Helper]] = defaultdict(list)
     for helper in suspects:
         for module, mention in helper.mentions:
-            root = [mention, *module.ancestors(mention)][-1]
-            callees[by_extent.get(root)].append(helper)
+            callees[by_extent.get(module.root_at(mention.start))].append(helper)
     reached: set[Helper] = set()
     pending = callees[None]
     while pending:

@@ -78,3 +78,8 @@ def _call_fact(module, call):
     positional = len(call.arguments) + (call.closure is not None)
     count = positional + bool(call.named) if positional else len(call.named)
     return call.name, module.source.position(call.name_start)[0], count
+
+
+def jenkins_files(folder):
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in paths if path.suffix == ".groovy" or "jenkinsfile" in path.name.lower()]

@@ -59,7 +59,7 @@ def _may_come_from_environment(pipeline: JenkinsPipeline, module: Module, variab
     name = re.escape(variable.name)
     if variable.name in pipeline.parameters or re.fullmatch(_FROM_JENKINS, variable.name):
         return True
-    spelt_out = rf"""(?i)\b(?:env|params)\.{name}\b|(?-i:['"]{name}(?:=|['"](?!\s*:)))"""
+    spelt_out = rf"""(?i)\b(?:env|params)\.{name}\b|['"]{name}=|(?-i:[:(]\s*['"]{name}['"])"""
     if any(re.search(spelt_out, source.text) for source in pipeline.sources):
         return True
     names = scopes(module)

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cilint.groovy.nodes import Assign, Call, Module, Name, Variable, walk
+from cilint.groovy.nodes import Assign, Call, ForIn, Module, Name, Variable, While, walk
 from cilint.groovy.scopes import scopes
 from cilint.ir import steps
 from cilint.ir.problems import Problem, Related
@@ -36,9 +36,15 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
             for name, candidates in by_name.items():
                 reached = [window for window in candidates if (module.source, window.pause.start) in branches_at]
                 branches = {each for window in reached for each in branches_at[module.source, window.pause.start]}
-                if len(branches) > 1 and (module, name) not in reported and _values_differ(module, reached, fork):
+                several = len(branches) > 1 or _stands_for_many(fork, branches)
+                if several and (module, name) not in reported and _values_differ(module, reached, fork):
                     reported.add((module, name))
                     yield _problem(module, reached[0])
+
+
+def _stands_for_many(fork: steps.Parallel, branches: set[steps.Stage]) -> bool:
+    """A loop over an unknown list is read once, and gives one branch whose name is not known."""
+    return len(fork.branches) == 1 and any(branch.name.literal is None for branch in branches)
 
 
 def _windows(module: Module) -> dict[str, list[_Window]]:
@@ -70,15 +76,22 @@ def _pause_between(module: Module, write: Assign, read: Name) -> Call | None:
 
 
 def _values_differ(module: Module, windows: list[_Window], fork: steps.Parallel) -> bool:
-    """Branches that all store the same value do no harm."""
+    """Branches that may well all store the same value do no harm."""
     values = [window.write.value for window in windows]
     axes = {axis for branch in fork.branches for axis in branch.axes}
     names = scopes(module)
     return len(set(map(module.text, values))) > 1 or any(
-        (isinstance(node, Call) and node in pauses(module).calls)
+        (isinstance(node, Call) and (node.name == "build" or node.argument("returnStatus") is not None))
         or getattr(node, "name", "") in (*axes, "it", "STAGE_NAME", "NODE_NAME", "WORKSPACE", "pwd")
-        or (isinstance(variable := names.variables.get(node), Variable) and not names.is_field(variable))
+        or (node in names.variables and _is_per_branch(module, names.variables[node]))
         for node in walk(values)
+    )
+
+
+def _is_per_branch(module: Module, variable: Variable) -> bool:
+    is_local = routine_of(module, variable) is not None
+    return is_local or any(
+        isinstance(outer, ForIn | While) or getattr(outer, "name", "") == "each" for outer in module.ancestors(variable)
     )
 
 

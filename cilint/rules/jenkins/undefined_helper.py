@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import cache
 
 from cilint.groovy.comments import CommentedCode, commented_code
 from cilint.groovy.nodes import Call, Class, Method, Module, Variable
@@ -53,7 +54,7 @@ def _is_supplied(context: Context[JenkinsPipeline], module: Module, name: str) -
 
 def _commented_out(module: Module, calls: list[Call]) -> Problem | None:
     name = calls[0].name
-    for comment in commented_code(module):
+    for comment in (comment for comment in commented_code(module) if name in comment.span.text):
         definitions: list[Method | Variable] = [*comment.module.all(Method), *file_helpers(comment.module).closures]
         for definition in definitions:
             if definition.name == name and getattr(definition, "body", True) and not comment.is_example(definition):
@@ -66,8 +67,11 @@ def _commented_out(module: Module, calls: list[Call]) -> Problem | None:
 
 
 def _restoration(module: Module, comment: CommentedCode, definition: Method | Variable) -> Fix | None:
-    is_inside_code = any(root.start < comment.span.start < root.end for root in module.roots)
-    if is_inside_code or definition not in comment.module.methods or not comment.is_whole(definition):
+    if (
+        module.root_at(comment.span.start)
+        or definition not in comment.module.methods
+        or not comment.is_whole(definition)
+    ):
         return None
     return Fix(f"Restore `{definition.name}`", comment.restore(definition))
 
@@ -77,7 +81,7 @@ def _misspelt(module: Module, calls: list[Call]) -> Problem | None:
     related = _others(module, calls)
     if (meant := near_miss(name, methods)) and any(accepts(method, calls[0]) for method in methods[meant]):
         related = (Related(module.name_span(methods[meant][0]), f"`{meant}` is defined here"), *related)
-    elif not (meant := near_miss(name, STEP_NAMES)) or not _is_slip(module, calls[0], meant):
+    elif not (meant := _step_meant(name)) or not _is_slip(module, calls[0], meant):
         return None
     return Problem(
         f"Nothing here defines `{name}`, so this call fails when it is reached. Did you mean `{meant}`?",
@@ -86,6 +90,12 @@ def _misspelt(module: Module, calls: list[Call]) -> Problem | None:
         Fix(f"Call `{meant}`", tuple(Edit(module.name_span(call), meant) for call in calls)),
         Severity.WARNING,
     )
+
+
+@cache
+def _step_meant(name: str) -> str | None:
+    ends = name[0].lower(), name[-2:].lower()  # a slip spares one end, and most names share neither with a step
+    return near_miss(name, (step for step in STEP_NAMES if ends[0] == step[0].lower() or ends[1] == step[-2:].lower()))
 
 
 def _is_slip(module: Module, call: Call, step: str) -> bool:

@@ -17,12 +17,14 @@ _CONVERTED = ("boolean", "Boolean", "String")
 
 @rule("unserializable-across-step", Family.GROOVY)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
+    if "PERFORMANCE_OPTIMIZED" in context.pipeline.source.text:  # with which variables are not saved at each step
+        return
     for module in context.pipeline.modules:
         for value, what, advice in _unserializable(module):
             holder = scopes(module).holder(value)
             if holder and not in_non_cps(module, value) and (pause := _pause_while_held(module, holder, value)):
                 yield Problem(
-                    f"`{holder.name}` holds {what} while a step runs. Jenkins cannot save that, and fails the build "
+                    f"`{holder.name}` holds {what} while a step runs. Jenkins cannot save that, and can fail the build "
                     f"with NotSerializableException. {advice}, or move this into a `@NonCPS` method.",
                     module.name_span(holder),
                     (Related(module.name_span(pause), "Jenkins saves every variable here"),),
@@ -56,6 +58,6 @@ def _pause_while_held(module: Module, holder: Variable | Name, value: Node) -> C
         return None
     block = next((outer for outer in module.ancestors(value) if isinstance(outer, Block | Closure)), None)
     end = block.end if block else len(module.source.text)
-    end = min([end, *(use.start for use in names.uses_of(key) if use.start > value.end and not names.is_read(use))])
+    end = min(end, next((use.start for use in names.uses_after(key, value.end) if not names.is_read(use)), end))
     routine = routine_of(module, value)
     return next((call for call in pauses(module).between(value.end, end) if routine_of(module, call) is routine), None)

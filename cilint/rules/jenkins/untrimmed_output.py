@@ -1,11 +1,12 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import takewhile
 
 from cilint.groovy.nodes import (
     Assign,
     Binary,
     Call,
-    Chars,
     Constant,
     Interpolation,
     Module,
@@ -18,9 +19,9 @@ from cilint.groovy.scopes import scopes
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
 from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.jenkins.written_scripts import script_of, shown
 from cilint.rules.rule import Context, Family, rule
 
-_SHELLS = ("sh", "bat", "powershell", "pwsh")
 # Output from `printf`, `curl` or `cat` may well have no newline at its end.
 _ENDS_ITS_LINE = (
     r"(?:echo(?! -\w*n)|date|hostname|whoami|pwd|wc|nproc|uname|id|e?grep|cut|sort|uniq|ls|jq(?!.* -\w*j)|basename"
@@ -42,29 +43,26 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
 
 
 def _returns_a_line(call: Call) -> bool:
-    flag, script = call.argument("returnStdout"), call.argument("script")
-    if call.name not in _SHELLS or not isinstance(flag, Constant) or not flag.value or call.argument("returnStatus"):
+    flag, script = call.argument("returnStdout"), script_of(call)
+    if not script or not isinstance(flag, Constant) or not flag.value or call.argument("returnStatus"):
         return False
-    if not isinstance(script, String):
-        return False
-    text = "".join(piece.value if isinstance(piece, Chars) else "x" for piece in script.pieces)
+    text = shown(script)
     last_line = re.sub(r"""'[^']*'|"[^"]*"|\$\([^()]*\)""", lambda part: re.sub(r"[|;&\n]", " ", part[0]), text)
     stages = re.split(r"\n|;|&&|\|\|", last_line.strip())[-1].split("|")
     writers = [stage.strip() for stage in stages if not re.fullmatch(_KEEPS_LINE_ENDS, stage.strip())]
     return call.name != "sh" or (bool(writers) and bool(re.fullmatch(_ENDS_ITS_LINE, writers[-1])))
 
 
-def _uses(module: Module, call: Call) -> list[Node]:
+def _uses(module: Module, call: Call) -> Iterable[Node]:
     """The call itself, or the reads of the variable that keeps its result until that is set again."""
     names, parent = scopes(module), module.parents.get(call)
-    uses: list[Node] = [call]
+    uses: Iterable[Node] = [call]
     if holder := names.holder(call):
-        uses = [*names.uses_of(names.key(holder))]
+        uses = names.uses_after(names.key(holder), call.end)
     elif isinstance(parent, Assign) and (target := module.text(parent.target)).startswith("env."):
-        members = (node for node in module.all(Property) if node.name == target[4:] and module.text(node) == target)
-        uses = sorted([*members, *names.uses_of(target[4:])], key=lambda node: node.start)
-    end = min((use.start for use in uses if use.start > call.start and names.assignment_to(use)), default=None)
-    return [use for use in uses if call.start <= use.start and (end is None or use.start < end)]
+        members = (node for node in module.all(Property) if node.start > call.end and module.text(node) == target)
+        uses = merge(members, names.uses_after(target.removeprefix("env."), call.end), key=lambda node: node.start)
+    return takewhile(names.is_read, uses)
 
 
 def _harm(module: Module, use: Node) -> str | None:
@@ -82,17 +80,11 @@ def _harm(module: Module, use: Node) -> str | None:
 
 
 def _cuts_a_command(module: Module, hole: Interpolation) -> bool:
-    string = module.parents[hole]
-    step = next((outer for outer in module.ancestors(string) if isinstance(outer, Call)), None)
-    if (
-        not isinstance(string, String)
-        or not step
-        or step.name not in _SHELLS
-        or step.argument("script", 0) is not string
-    ):
+    step = next((outer for outer in module.ancestors(hole) if isinstance(outer, Call)), None)
+    script = script_of(step) if step else None
+    if not script or script is not module.parents[hole]:
         return False
-    shown = ["\0" if piece is hole else piece.value if isinstance(piece, Chars) else "x" for piece in string.pieces]
-    before, _, after = "".join(shown).partition("\0")
+    before, _, after = shown(script, hole).partition("\0")
     is_quoted = before.count('"') % 2 or before.count("'") % 2 or "<<" in before
     return not is_quoted and after.partition("\n")[0].strip()[:1] not in ("", "#", ")")
 

@@ -16,14 +16,22 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for helper in context.analysis(find_helpers):
         if helper.node in unused or helper.module.errors or _signature_is_imposed(helper):
             continue
-        for argument in helper.parameters:
-            if not scopes(helper.module).uses_of(argument) and not argument.name.startswith(_MEANT_TO_BE_IGNORED):
-                yield Problem(
-                    f"`{helper.name}` never reads `{argument.name}`, so what callers pass has no effect. "
-                    "Use it or remove it.",
-                    helper.module.name_span(argument),
-                    tuple(Related(module.name_span(call), "called here") for module, call in helper.mentions[:1]),
-                )
+        module = helper.module
+        ignored = [
+            argument
+            for argument in helper.parameters
+            if not scopes(module).uses_of(argument) and not argument.name.startswith(_MEANT_TO_BE_IGNORED)
+        ]
+        if ignored:
+            names = " or ".join(f"`{argument.name}`" for argument in ignored)
+            others = [Related(module.name_span(argument), "not read either") for argument in ignored[1:]]
+            calls = [Related(where.name_span(call), "called here") for where, call in helper.mentions[:1]]
+            yield Problem(
+                f"`{helper.name}` never reads {names}, so what callers pass has no effect. "
+                f"Use or remove {'them' if others else 'it'}.",
+                module.name_span(ignored[0]),
+                (*others, *calls),
+            )
 
 
 def _signature_is_imposed(helper: Helper) -> bool:
@@ -33,5 +41,7 @@ def _signature_is_imposed(helper: Helper) -> bool:
     node = helper.node
     if not isinstance(node, Method):
         return False
+    if node.name == "call" and all(parameter.value for parameter in node.parameters):
+        return True  # a library's step that takes options only to look like the others
     is_stub = not node.body or not node.body.statements
     return is_stub or node.name in ("main", "methodMissing", "propertyMissing")

@@ -1,7 +1,8 @@
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from cilint.groovy.comments import commented_code
-from cilint.groovy.nodes import Call, Method
+from cilint.groovy.nodes import Call, Method, Module
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
 from cilint.jenkins.helpers import Helper, find_unused_helpers
@@ -17,13 +18,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         callers = [
             where.name_span(mention) for where, mention in helper.mentions if not own.contains(where.span(mention))
         ]
-        in_comments = [
-            comment.module.name_span(call)
-            for comment in commented_code(module)
-            if name in comment.span.text and not own.contains(comment.span)
-            for call in comment.module.all(Call)
-            if call.name == name and (call.parenthesized or call.closure) and not comment.is_example(call)
-        ]
+        in_comments = [span for span in module.analysis(_commented_calls).get(name, ()) if not own.contains(span)]
         fix = None if callers else Fix(f"Delete `{name}`", (Edit(_with_its_comment(helper), ""),))
         if callers:
             message = f"Only helpers that are unused themselves call `{name}`. Call it, or delete it with them."
@@ -36,15 +31,29 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         yield Problem(message, module.name_span(helper.node), tuple(related[:3]), fix)
 
 
+def _commented_calls(module: Module) -> dict[str, list[Span]]:
+    found: dict[str, list[Span]] = {}
+    for comment in commented_code(module):
+        for call in comment.module.all(Call):
+            if not comment.is_example(call):
+                found.setdefault(call.name, []).append(comment.module.name_span(call))
+    return found
+
+
+def _ends_of_code(module: Module) -> set[int]:
+    """Where the comments end that hold other helpers, which must stay."""
+    return {comment.span.end for comment in commented_code(module) if comment.module.all(Method)}
+
+
 def _with_its_comment(helper: Helper) -> Span:
     """Its lines, the comment directly above them, and the blank line that would be left over."""
     module = helper.module
     text = module.source.text
     source, start, end = module.span(helper.extent).whole_lines()
-    code = {comment.span.end for comment in commented_code(module) if comment.module.all(Method)}
-    for first, last in reversed([comment for comment in module.comments if comment[1] < start]):
+    for index in reversed(range(bisect_left(module.comments, (start, start)))):
+        first, last = module.comments[index]
         lines = Span(source, first, last).whole_lines()
-        if lines.end != start or lines.end == last or last in code or lines.start == 0:
+        if lines.end != start or lines.end == last or lines.start == 0 or last in module.analysis(_ends_of_code):
             break
         start = lines.start
     follows_blank = start == 0 or text.endswith("\n\n", 0, start)

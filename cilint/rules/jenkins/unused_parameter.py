@@ -81,10 +81,23 @@ def _mentions(pipeline: JenkinsPipeline, parameter: Parameter) -> Iterator[tuple
                 yield span, any(start <= span.start < end for start, end in module.comments)
 
 
+def _runs_foreign_scripts(pipeline: JenkinsPipeline, commands: str, project: Project) -> bool:
+    """Whether it fetches another repository, or names a script that is not in this one."""
+    if re.search(r"\bgit +clone\b", commands) or re.search(
+        r"\bgit\b.*\burl *:|\buserRemoteConfigs", pipeline.source.text
+    ):
+        return True
+    named = set(re.findall(r"(?<![\w.-])[\w.-]+\.(?:sh|bash|py|pl|rb|ps1|bat|cmd)\b", commands))
+    return bool(named and named - {path.rpartition("/")[2] for path in project.paths})
+
+
 def _absent_from_scripts(parameters: list[Parameter], pipeline: JenkinsPipeline, project: Project) -> list[Parameter]:
     """Every process that a step starts has the parameters in its environment."""
-    if not parameters or not any(isinstance(step, Shell) for step, _ in walk(pipeline.flow)):
+    scripts = [item.shown for step, _ in walk(pipeline.flow) if isinstance(step, Shell) for item in step.items]
+    if not parameters or not scripts:
         return parameters
+    if _runs_foreign_scripts(pipeline, "\n".join(scripts), project):
+        return []
     names = [name for name in project.paths if re.search(_MAY_READ_VARIABLES, name) and "enkinsfile" not in name]
     if len(names) > MOST_FILES_SEARCHED:
         return []

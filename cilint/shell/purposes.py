@@ -110,7 +110,8 @@ _NAME_WORDS = {
         purge uninstall down rm reset shutdown cancel undeploy""",
     Purpose.REPORT: """report reports notify notification slack summary summarize collect gather logs log dump stats
         comment coverage codecov junit results metrics email mail archive post parse""",
-    Purpose.PROBE: "version info list show print status help get find detect is has env wait",
+    Purpose.PROBE: """version info list show print status help get find detect is has env wait vcvars vcvarsall vs
+        setvars setenv activate""",
     Purpose.INSTALL: "install setup bootstrap prepare deps dependencies",
     Purpose.TEST: "test tests unittest unittests testsuite pytest ctest e2e smoke regression verify spec runtests",
     Purpose.LINT: "lint linter check checks checkstyle tidy validate typecheck",
@@ -119,7 +120,7 @@ _NAME_WORDS = {
     Purpose.BUILD: "build compile package assemble all dist docs configure sdist bdist",
 }
 _ONLY_ASKS = frozenset(
-    ("--version", "-version", "--help", "--dry-run", "--collect-only", "--show-only", "-dumpversion")
+    ("--version", "-version", "--help", "--dry-run", "--collect-only", "--show-only", "-dumpversion", "-diagnostics")
 )
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+(?:2e)?|[A-Z]+(?![a-z])")
 
@@ -189,13 +190,15 @@ def _by_options(name: str, arguments: list[str]) -> Purpose | None:
         return Purpose.LINT
     if (name == "ctest" and "-N" in given) or (name in ("make", "ninja") and given & {"-n", "-t", "-q", "-p"}):
         return Purpose.PROBE
-    if name == "ctest" and any(re.fullmatch(r"\w*(?:Submit|Coverage)", word) for word in arguments):
+    if name == "ctest" and any(re.fullmatch(r"\w*(?:Submit|Coverage)|coverage|submit", word) for word in arguments):
         return Purpose.REPORT
     if name == "cmake" and "-E" in given:
         return Purpose.OTHER
     if name == "cmake" and "--build" in given and (targets := given & {"--target", "-t"}):
         return _of_targets("make", arguments[arguments.index(min(targets)) + 1 :])
-    if name.startswith("docker") and "up" in given and given & {"-d", "--detach"}:
+    if name.startswith("docker") and given & {"up", "run"} and given & {"-d", "--detach", "-itd", "-dit"}:
+        return Purpose.OTHER
+    if name == "rsync" and not any(":" in word for word in arguments):
         return Purpose.OTHER
     if name == "sbatch":
         return Purpose.SCRIPT if given & {"--wait", "-W"} else Purpose.FETCH

@@ -91,7 +91,13 @@ class Scanner:
     def _opens_in_word(self, start: int) -> bool:
         """Whether a `(` starts an array or an extended pattern."""
         before = self.text[start : self.at]
-        return bool(_ARRAY.fullmatch(before)) or (before[-1] in "?*+@!" and before != "!")
+        return bool(_ARRAY.fullmatch(before)) or (
+            before[-1] in "?*+@!" and (before != "!" or not self._starts_command(start))
+        )
+
+    def _starts_command(self, offset: int) -> bool:
+        before = self.text[max(offset - 80, 0) : offset].rstrip(" \t")
+        return not before or before[-1] in "\n;&|({" or before.split()[-1] in _LEAD_TO_A_COMMAND
 
     def _special(self, quoted: bool) -> None:
         text, start = self.text, self.at
@@ -352,12 +358,15 @@ class _Commands:
         starts_patterns = word == "in" and self.recent[0] == "case"
         names_loop = word == "in" and self.recent[0] in ("for", "select")
         self.recent = [self.recent[1], word if first or word not in ("case", "for", "select", "function") else ""]
+        ended_compound = self.expects_command and self.ends_command and not self.in_pattern
         self.expects_command, self.ends_command = False, True
         if starts_patterns:
             self.in_pattern, self.ends_command = True, False
         elif self.in_pattern and word != "esac":
             scanner.mask(start, end)
         elif self.in_pattern or (first and (word in _CLOSERS or word in _CLOSERS.values())):
+            if ended_compound and scanner.masked[start - 1] == ord(" ") and word in _CLOSERS.values():
+                scanner.mask(start - 1, start, b";")  # the grammar refuses `done done`
             self.in_pattern = False
             self._nest(mark)
             self.expects_command = word != "case"

@@ -114,7 +114,8 @@ class _Flow:
                 inner = frame._replace(after=fate, suspended=frame.suspended or suspended)
             else:
                 reason = frame.suspended or before.unchecked
-                fate, inner = _narrowed(frame.after, reason) if reason else before.trap or frame.exit, frame
+                fate, inner = _narrowed(frame.after, reason) if reason else frame.exit, frame
+                fate = before.trap if before.trap and fate is FAILS else fate
             if pipe.bars:
                 self._pipe(pipe, statement, following, fate, inner)
             else:

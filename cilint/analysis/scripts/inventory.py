@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 DEEPEST_CHILD = 4
 MOST_VARIANTS = 6  # of a step whose text depends on conditions
 
-_MAY_START_A_CHILD = re.compile(r"sh\b|\bsu\b|runuser|python|PYTHON|\.py\b|\./|^\s*[\w$.{}]+/", re.MULTILINE)
+_MAY_START_A_CHILD = re.compile(
+    r"\b(?:[bd]?a|[zks])?sh\b|\bsu\b|runuser|python|PYTHON|\.py\b|\./|^\s*[\w$.{}]+/", re.MULTILINE
+)
 _SOURCES = re.compile(r"(?:^|[\s;&(])(?:source|\.) ")
 
 
@@ -47,6 +49,7 @@ class Inventory:
         self.steps: list[Located] = []
         self.parsers: dict[tuple[Source, str], tuple[Parser, bool] | None] = {}  # of called scripts, once read
         self._python_calls: list[PythonCall] = []
+        self._files: dict[str | None, Source | None] = {}
         self._seen: set[Hashable] = set()
         for step, site in self.sites.of(ir.Shell):
             self.steps += self._of_step(step, site)
@@ -103,7 +106,9 @@ class Inventory:
         return located
 
     def _find(self, path: str | None) -> Source | None:
-        return self.project.find(path[1:]) if path else None
+        if path not in self._files:
+            self._files[path] = self.project.find(path[1:]) if path else None
+        return self._files[path]
 
     def _children(self, parent: Located) -> Iterator[Located]:
         if not parent.is_posix or not _MAY_START_A_CHILD.search(parent.text):

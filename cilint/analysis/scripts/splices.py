@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cilint.analysis.scripts.inventory import Inventory
 from cilint.analysis.scripts.located import Located
 from cilint.groovy.nodes import Interpolation, String
-from cilint.ir.problems import Edit, Fix
+from cilint.ir.problems import Edit, Fix, Related
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect
 from cilint.ir.text import Hole
@@ -19,6 +19,12 @@ class Splice(NamedTuple):
     where: Located
     hole: Hole
     offset: int  # in the script
+
+    @property
+    def step_note(self) -> tuple[Related, ...]:
+        """The step, if the value is spliced in somewhere else first."""
+        step = self.where.step.span
+        return () if step.contains(self.hole.span) else (Related(step, "It reaches a shell here."),)
 
 
 def splices(inventory: Inventory) -> Iterator[Splice]:
@@ -43,7 +49,7 @@ def leave_to_the_shell(pipeline: JenkinsPipeline, splice: Splice) -> Fix | None:
     where, hole, offset = splice
     name = hole.reference.name
     found = interpolation_of(pipeline, hole.span)
-    if not found or found[1] not in ('"', '"""') or hole.via or hole.reference.transforms:
+    if not found or found[1] not in ('"', '"""') or hole.via not in ("", name) or hole.reference.transforms:
         return None
     span = found[0]
     if not re.fullmatch(rf"\$\{{? *(?:env\.|params\.)?{re.escape(name)} *\}}?", span.text) or not name.isidentifier():

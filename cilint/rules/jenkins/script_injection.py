@@ -16,39 +16,42 @@ _FROM_A_REQUEST = (
 )
 _FROM_A_PUSH = ("BRANCH_NAME", "GIT_BRANCH", "GIT_LOCAL_BRANCH", "TAG_NAME")
 _MEANT_AS_CODE = r"(?i)args|opt(?:ion)?s|flags|param|cmd|command|script|extra"
+_MESSAGE = (
+    "Groovy writes `{}` into the script's text, so whoever {} can make it run any command. "
+    "Let the shell read the variable, in double quotes."
+)
 _KEEP_THE_TEXT = ("trim", "toString", "toLowerCase", "toUpperCase")
 
 
-def _author(pipeline: JenkinsPipeline, splice: Splice) -> tuple[str, Severity] | None:
+def _severity(pipeline: JenkinsPipeline, splice: Splice) -> Severity | None:
     kind, name, transforms = splice.hole.reference
     if any(transform.name not in _KEEP_THE_TEXT for transform in transforms):
         return None
-    if kind is Kind.VARIABLE and re.fullmatch(_FROM_A_REQUEST, name):
-        return "opens a pull request", Severity.WARNING
-    if kind is Kind.VARIABLE and name in _FROM_A_PUSH:
-        return "names a branch or tag", Severity.INFO
+    if kind is Kind.VARIABLE:
+        return (
+            Severity.WARNING if re.fullmatch(_FROM_A_REQUEST, name) else Severity.INFO if name in _FROM_A_PUSH else None
+        )
     parameter = pipeline.parameters.get(name) if kind is Kind.PARAMETER else None
-    if parameter and parameter.type in ("string", "text") and not re.search(_MEANT_AS_CODE, name):
-        return "starts a build", Severity.INFO
-    return None
+    is_free_text = parameter and parameter.type in ("string", "text") and not re.search(_MEANT_AS_CODE, name)
+    return Severity.INFO if is_free_text else None
 
 
 @rule("script-injection", Family.SECURITY)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     pipeline = context.pipeline
-    groups: dict[tuple[str, str, Severity, Span | None], dict[Span, Splice]] = {}
+    by_insiders: dict[Span, str] = {}
     for splice in splices(context.analysis(inventory_of)):
-        if author := _author(pipeline, splice):
-            # Those that only insiders control are mentioned once for each name.
-            apart = splice.hole.span if author[1] is Severity.WARNING else None
-            groups.setdefault((splice.hole.reference.name, *author, apart), {}).setdefault(splice.hole.span, splice)
-    for (name, action, severity, _), uses in groups.items():
-        first, *others = uses
+        severity, name = _severity(pipeline, splice), splice.hole.reference.name
+        if severity is Severity.WARNING:
+            message = _MESSAGE.format(name, "opens a pull request")
+            yield Problem(message, splice.hole.span, splice.step_note, leave_to_the_shell(pipeline, splice))
+        elif severity:
+            by_insiders.setdefault(splice.hole.span, name)
+    if by_insiders:
+        (span, name), *others = by_insiders.items()
         yield Problem(
-            f"Groovy writes `{name}` into the script's text, so whoever {action} can make it run any command. "
-            "Let the shell read the variable, in double quotes.",
-            first,
-            tuple(Related(span, "It is written into a script here too.") for span in others),
-            leave_to_the_shell(pipeline, uses[first]) if severity is Severity.WARNING else None,
-            severity,
+            _MESSAGE.format(name, "names a branch or tag" if name in _FROM_A_PUSH else "starts a build"),
+            span,
+            tuple(Related(place, f"`{other}` is written into a script too.") for place, other in others),
+            severity=Severity.INFO,
         )

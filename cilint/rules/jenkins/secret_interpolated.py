@@ -1,11 +1,14 @@
+import re
 from collections.abc import Iterator
 
 from cilint.analysis.scripts.inventory import inventory_of
 from cilint.analysis.scripts.splices import leave_to_the_shell, splices
-from cilint.ir.problems import Problem
+from cilint.ir.problems import Problem, Severity
 from cilint.ir.references import Kind
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
+
+_USER_NAME = r"(?i)(?:usr|user_?(?:name)?|login)$"
 
 
 @rule("secret-interpolated", Family.SECURITY)
@@ -19,5 +22,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                 f"Groovy writes the value of the credential `{name}` into the script, which is saved on the agent "
                 "and parsed as code. Escape the `$` or use single quotes, so that the shell reads the variable.",
                 splice.hole.span,
+                splice.step_note,
                 fix=leave_to_the_shell(pipeline, splice),
+                severity=Severity.INFO if re.search(_USER_NAME, name) else None,
             )

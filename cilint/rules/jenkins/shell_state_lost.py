@@ -3,12 +3,15 @@ from collections.abc import Iterator
 
 from cilint.analysis.scripts.inventory import inventory_of
 from cilint.analysis.scripts.located import Located
+from cilint.analysis.scripts.variables import environment_names
 from cilint.ir.pipeline import Pipeline
-from cilint.ir.problems import Problem
+from cilint.ir.problems import Problem, Related
+from cilint.ir.source import Span
 from cilint.ir.steps import Dialect
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.nodes import Simple
 from cilint.shell.options import read_options
+from cilint.shell.script import lasting_assignments
 
 _MAY_SET_STATE = re.compile(r"\b(?:cd|pushd|export|activate|load|use|set|ulimit|umask)\b|(?:source|\.) |^\s*\w+=")
 _ENVIRONMENT_FILE = r"activate$|(?:env|vars|profile|rc|enable)(?:\.sh|\.bash)?$"
@@ -54,6 +57,9 @@ def _in_posix(where: Located) -> Problem | None:
     )
     if not (advice := _advice(last, alone)):
         return None
+    shared = where.argument and where.argument.slice(last.start, last.end).pieces[0].via
+    if not alone and (shared or last.name == "export"):
+        return None  # the end of a text that other steps continue, or left to the search for readers
     what = f"`{last.name}`" if last.words else "assignment"
     message = f"Each step runs in a new shell, so this {what} has no effect on the steps after it. {advice}"
     return Problem(
@@ -62,9 +68,33 @@ def _in_posix(where: Located) -> Problem | None:
     )
 
 
+def _unset_reads(context: Context[Pipeline], steps: list[Located]) -> Iterator[Problem]:
+    """Variables that one step exports, and a later one reads although nothing sets them for it."""
+    exported: dict[str, Span] = {}
+    for where in steps:
+        if not where.is_posix or not ("export " in where.text or any(name in where.text for name in exported)):
+            continue
+        script, spliced = where.script, {offset for offset, _ in where.holes}
+        if script.readable and {"source", ".", "eval"}.isdisjoint(script.calls) and not where.is_inside_unknown_code:
+            for name, start, end, modifier in script.reads:
+                is_unset = name in exported and name not in script.sets and not modifier and start not in spliced
+                if is_unset and name.upper() not in context.analysis(environment_names):
+                    yield Problem(
+                        f"Each step runs in a new shell, so this does not get the `{name}` that an earlier step "
+                        f"exported. {_IN_ENVIRONMENT}",
+                        where.span_of(start, end),
+                        (Related(exported[name], "It is exported here."),),
+                    )
+        for command in script.commands:
+            for name, _, word in lasting_assignments(command) if command.name == "export" else ():
+                if not any(read.name == name and read.start < word.end for read in script.reads):
+                    exported[name] = where.span_of(word.start, word.start + len(name))
+
+
 @rule("shell-state-lost", Family.DATAFLOW)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
     inventory = context.analysis(inventory_of)
+    yield from _unset_reads(context, inventory.steps)
     for where in inventory.steps:
         is_last = where.site.order >= inventory.steps[-1].site.order
         if where.step.capture or is_last or not _MAY_SET_STATE.search(where.text):

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from cilint.analysis.scripts.inventory import Inventory, inventory_of
+from cilint.analysis.scripts.located import Origin
 from cilint.analysis.scripts.losses import Loss, by_piece, is_judged_by_results, lost, notes
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Severity
@@ -19,9 +20,9 @@ _REWRITES = frozenset(("--fix", "-i", "--write", "-w", "--auto-correct", "--exit
 
 
 def _is_tried_again(loss: Loss) -> bool:
-    """Whether the same program runs later with its status in force, as after a warm-up or a first pass."""
+    """Whether the same program also runs with its status in force: after a first attempt, or with stricter checks."""
     return any(
-        ran.command.start > loss.ran.command.start
+        (ran.command.start > loss.ran.command.start or loss.purpose is Purpose.LINT)
         and not ran.fate.is_lost
         and [plain_name(word) for word in ran.words[:2]] == [plain_name(word) for word in loss.ran.words[:2]]
         for ran in loss.where.ran
@@ -46,8 +47,8 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
     for losses in by_piece(loss for loss in lost(inventory, *_MESSAGES) if _matters(inventory, loss)):
         loss = losses[0]
         cause = loss.ran.fate.cause
-        # Someone who writes `|| true` after an upload has mostly decided that the job may pass without it.
-        optional = cause is Cause.HANDLER and loss.purpose is Purpose.DEPLOY
+        # Whoever lets an upload fail, or a build in a script with logic of its own, has mostly decided to.
+        optional = loss.purpose is Purpose.DEPLOY or (loss.where.origin is Origin.FILE and not loss.purpose.is_verdict)
         yield Problem(
             f"{_MESSAGES[cause].format(loss.label)} {_ADVICE}",
             loss.span,

@@ -32,7 +32,9 @@ def _matters(loss: Loss) -> bool:
     is_value = loss.ran.captured or bool(loss.where.step.capture and not loss.where.step.capture.status)
     if all(words[0] in _PASS_ON for words in readers):
         logged = readers[0][0] == "tee" and any("log" in word.lower() for word in readers[0])
-        return loss.purpose.is_work or (loss.purpose is Purpose.OTHER and logged and not is_value)
+        is_unnamed_work = loss.purpose is Purpose.OTHER and logged
+        is_script = loss.purpose is Purpose.REPORT and "/" in loss.ran.words[0]
+        return loss.purpose.is_work or ((is_unnamed_work or is_script) and not is_value)
     if is_value or not loss.purpose.is_work or loss.is_inspected_later:
         return False
     # What reads the output may be the real check, as in `./app --selftest | grep PASSED`.
@@ -56,8 +58,15 @@ def _why(where: Located) -> tuple[str, tuple[Related, ...]]:
 
 @rule("pipe-hides-failure", Family.MASKED_EXIT)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
-    first_pipe: dict[Located, int] = {}
-    for loss, *_ in by_piece(filter(_matters, lost(context.analysis(inventory_of), Cause.PIPE))):
+    losses = [group[0] for group in by_piece(filter(_matters, lost(context.analysis(inventory_of), Cause.PIPE)))]
+    by_script: dict[Located, list[Loss]] = {}
+    for loss in losses:
+        by_script.setdefault(loss.where, []).append(loss)
+    for loss in losses:
+        first, *others = by_script[loss.where]
+        is_file = loss.where.origin is Origin.FILE  # one line mends all its pipes, so it is reported once
+        if is_file and loss is not first:
+            continue
         where, last = loss.where, _pipe(loss).commands[-1]
         reader = label(last.values) if isinstance(last, Simple) and last.words else "the last command"
         reason, related = _why(where)
@@ -67,6 +76,10 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         yield Problem(
             f"A failure of {loss.label} is hidden: the pipe takes the status of {reader}, and {reason}. {advice}",
             loss.span,
-            (*related, *where.callers),
-            turn_on_pipefail(where, first_pipe.setdefault(where, _pipe(loss).start)),
+            (
+                *related,
+                *where.callers,
+                *(Related(other.span, "This pipe hides a failure too.") for other in others if is_file),
+            ),
+            turn_on_pipefail(where, _pipe(first).start),
         )

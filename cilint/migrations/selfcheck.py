@@ -56,6 +56,7 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
     for job in output.jobs:
         for name in {job.name, re.sub(_PART_OF_A_STAGE, "", job.name)}:
             parts.setdefault(name, []).append(job.name)
+    is_cut_short = any(unread.kind == "limit" for unread in output.unread)
     jobs = {job: tuple(part for name in names for part in parts.get(name, ())) for job, names in migration.jobs.items()}
     crossing = Crossing(source, output, Circumstances(), glossary, jobs)
     account = _Account(crossing, migration)
@@ -63,7 +64,7 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
         f"{job}: the output lacks its job {name}"
         for job, names in migration.jobs.items()
         for name in names
-        if name not in parts and not account.has_manual_work(job)
+        if name not in parts and not is_cut_short and not account.has_manual_work(job)
     ]
     found += [_sentence(crossing, each) for each in crossing.differences() if not account.explains(each)]
     return list(dict.fromkeys(found))[:MOST_REPORTED]
@@ -115,6 +116,8 @@ class _Account:
         aspect, change, rows = difference.aspect, difference.change, self.rows(difference)
         if not difference.pair.old and difference.pair != WHOLE_PIPELINE:
             return True  # a job that the migration adds for its own needs
+        if self.is_unread(difference):
+            return True
         if aspect is Aspect.RUNS:
             return self.explains_guard(difference, rows)
         if aspect is Aspect.UNKNOWN or _only_adds(difference):
@@ -142,6 +145,13 @@ class _Account:
         return any(row.subject in _SUBJECTS[aspect] for row in rows) or (
             change is Change.REMOVED and not self.is_real(difference.condition)
         )
+
+    def is_unread(self, difference: Difference) -> bool:
+        """Whether the output is past a limit of its reader there, so that nothing can be said of it."""
+        if not any(unread.kind == "limit" for unread in self.crossing.new.pipeline.unread):
+            return False
+        steps = (step for job in difference.pair.new for step, _ in ir.walk(job.steps))
+        return not difference.pair.new or any(isinstance(step, ir.Unknown) for step in steps)
 
     def explains_label(self, difference: Difference, rows: list[Row]) -> bool:
         """Setting up a runner explains a narrower label, but never one that admits other machines."""

@@ -53,7 +53,7 @@ _PLUMBING = frozenset(
 class Command:
     line: Line  # the step's line, with this command alone for its text
     forms: tuple[str, ...]  # as it is written, and with the job's variables filled in
-    is_tolerated: bool  # the job can pass after it fails
+    is_tolerated: bool  # the job goes on as if it had passed
     is_tested: bool  # the script itself decides whether it runs
     is_plumbing: bool
 
@@ -118,10 +118,9 @@ class _State(NamedTuple):
 class Reader:
     """`names` gives one name to all the variables and facts that mean the same."""
 
-    def __init__(self, variables: Mapping[str, Text | None], names: Mapping[str, str], is_tolerated: bool) -> None:
+    def __init__(self, variables: Mapping[str, Text | None], names: Mapping[str, str]) -> None:
         self.names = names
         self.values = {name: ANYTHING if text is None else self.script(text) for name, text in variables.items()}
-        self.is_tolerated = is_tolerated
         self.functions: set[str] = set()
 
     def script(self, text: Text) -> str:
@@ -144,11 +143,17 @@ class Reader:
             name = match[match.lastindex or 0]
             return "${" + self.names.get(name, name) + "}"
 
+        def blanked(match: re.Match[str]) -> str:
+            return ANYTHING if self.values.get(match[match.lastindex or 0]) == ANYTHING else match[0]
+
         filled = text
         for _ in range(3):
             if len(filled) < LONGEST_EXPANSION and ("$" in filled or "%" in filled):
                 filled = re.sub(_VARIABLE, lambda match: self.values.get(match[match.lastindex or 0], match[0]), filled)
-        plain = (re.sub(r"[\"'\\]", "", re.sub(_VARIABLE, named, each)) for each in (text, filled))
+        plain = (
+            re.sub(r"[\"'\\]", "", re.sub(_VARIABLE, named, each))
+            for each in (text, re.sub(_VARIABLE, blanked, text), filled)
+        )
         return tuple(dict.fromkeys(" ".join(each.split()) for each in plain))
 
     def commands(self, lines: list[Line]) -> Iterator[Command]:
@@ -160,7 +165,7 @@ class Reader:
                     *(piece for line in rest for piece in (Literal("\n", line.span), *line.text.pieces)),
                 ]
                 for line in without_choices([replace(first, text=Text(pieces, first.span))]):
-                    tolerated = self.is_tolerated or _is_tolerated(line, step)
+                    tolerated = _is_tolerated(line, step)
                     yield from self._in_script(
                         line, self.script(line.text), _State(step.errexit, step.pipefail, tolerated)
                     )
@@ -269,25 +274,27 @@ def _is_tolerated(line: Line, step: ir.Shell) -> bool:
     )
 
 
+def by_form(commands: list[Command]) -> dict[str, list[Command]]:
+    """The commands by each of their forms that is fully known."""
+    found: dict[str, list[Command]] = {}
+    for command in commands:
+        for form in command.forms:
+            if ANYTHING not in form:
+                found.setdefault(form, []).append(command)
+    return found
+
+
 def align(
     old: list[Command], new: list[Command], taken: set[Command]
 ) -> Iterator[tuple[Command, Command | None, bool]]:
     """Each old command, the new one that it is, and whether that comes too early. Those are added to `taken`."""
     places = {command: index for index, command in enumerate(new)}
-    by_form: dict[str, list[Command]] = {}
-    for command in new:
-        for form in command.forms:
-            by_form.setdefault(form, []).append(command)
+    exact = by_form(new)
     partners: dict[Command, Command] = {}
     too_early: set[Command] = set()
     position = 0
     for command in old:
-        free = [
-            other
-            for form in command.forms
-            for other in by_form.get(form, ())
-            if other not in taken and command.is_exactly(other)
-        ]
+        free = [other for form in command.forms for other in exact.get(form, ()) if other not in taken]
         if free:
             partner = partners[command] = min(
                 free, key=lambda other: (places[other] < position, other.is_plumbing, places[other])

@@ -141,7 +141,7 @@ class Comparison:
             yield from self.line_changes(pair, self.lines.edits(before, after, both), both)
         yield from self.delivery_changes(pair, both)
         lacking = self.old.order.lacks_a_need(old), self.new.order.lacks_a_need(new)
-        for change, summary, when in _gained_and_lost(
+        for change, summary, when in one_way_or_the_other(
             *lacking, "stops the pipeline from being created, by needing a job that is left out"
         ):
             if self.solver.possible(when := all_of(both, when)):
@@ -191,7 +191,7 @@ class Comparison:
                 any_of(*(side.order.waits(job.name, earlier.name) for job in jobs for earlier in before))
                 for side, jobs, before in zip((self.old, self.new), pair, other, strict=True)
             )
-            for change, summary, when in _gained_and_lost(old, new, "waits for") if other != pair else ():
+            for change, summary, when in one_way_or_the_other(old, new, "waits for") if other != pair else ():
                 if self.solver.possible(when := all_of(both, self.both(other), when)):
                     yield Difference(pair, Aspect.ORDER, change, when, summary, span=pair.new[0].span, other=other)
 
@@ -218,7 +218,7 @@ class Comparison:
             if sharer := self._sharers[index].get(job):
                 deliveries.setdefault(("shares the workspace of", sharer), [FALSE, FALSE])[index] = TRUE
         for (verb, other), (old, new) in deliveries.items():
-            for change, summary, when in _gained_and_lost(old, new, verb):
+            for change, summary, when in one_way_or_the_other(old, new, verb):
                 if isinstance(other, str):
                     yield Difference(pair, Aspect.ARTIFACTS, change, both, f"{summary} {other}", span=pair.new[0].span)
                 elif self.solver.possible(when := all_of(both, self.both(other), when)):
@@ -259,7 +259,7 @@ class Comparison:
         difference.witness = self._witnesses[condition]
 
 
-def _gained_and_lost(old: Condition, new: Condition, verb: str) -> tuple[tuple[Change, str, Condition], ...]:
+def one_way_or_the_other(old: Condition, new: Condition, verb: str) -> tuple[tuple[Change, str, Condition], ...]:
     if old == new:
         return ()
     return (Change.REMOVED, f"no longer {verb}", all_of(old, negate(new))), (

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.diff.commands import ANYTHING, Command, align, may_be_same
-from cilint.analysis.diff.comparison import Comparison
+from cilint.analysis.diff.comparison import Comparison, one_way_or_the_other
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference, Pair
 from cilint.analysis.diff.matching import group_jobs, match_across
 from cilint.analysis.diff.side import open_parts
@@ -15,7 +15,7 @@ from cilint.analysis.diff.unknowns import Unknowns
 from cilint.analysis.outline import Aspect, Line
 from cilint.analysis.reasons import Reason
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, Condition, Equals, all_of, any_of, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, all_of, any_of, negate
 from cilint.ir.pipeline import Job, Pipeline, Platform, When
 from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
 from cilint.ir.text import Hole, Text
@@ -57,14 +57,12 @@ class Crossing(Comparison):
         self.solver.world.choices[EVENT] = tuple(dict.fromkeys((*_SHARED_EVENTS, *pinned)))
         gitlab = self.old if old.platform is Platform.GITLAB else self.new
         is_request = gitlab.condition(Equals(EVENT, MERGE_REQUEST))
-        if not any(self.solver.possible(all_of(is_request, self.presence(job))) for job in gitlab.pipeline.jobs):
-            if is_request is not TRUE:
-                self.given = all_of(self.given, negate(is_request))
-                self.notes.append(
-                    Reason(
-                        "merge requests were not compared: GitLab has no job for them, and tests their branches", None
-                    )
-                )
+        has_requests = any(self.solver.possible(all_of(is_request, self.presence(job))) for job in gitlab.pipeline.jobs)
+        if not has_requests and is_request is not TRUE:
+            self.given = all_of(self.given, negate(is_request))
+            self.notes.append(
+                Reason("merge requests were not compared: GitLab has no job for them, and tests their branches", None)
+            )
 
     def side(self, job: Job) -> SharedTerms:
         return self.old if self._sides[job] is self.old else self.new
@@ -169,30 +167,26 @@ class Crossing(Comparison):
             return
         if is_early:
             yield from difference(Aspect.COMMANDS, Change.CHANGED, reached, "runs a command earlier")
-        if old.is_tolerated != new.is_tolerated and not old.is_plumbing and old.line.is_command and old.is_exactly(new):
-            change, verb = (Change.ADDED, "now") if new.is_tolerated else (Change.REMOVED, "no longer")
-            yield from difference(Aspect.FAILURE, change, reached, f"{verb} passes when a command fails")
-        if old.is_exactly(new) and not (new.is_tested or old.is_tested or old.is_plumbing):
-            # Where either side has the command in several places, any of them will do.
-            before, after = (
-                any_of(
-                    *(
-                        self.reaches(job, each)
-                        for job in jobs
-                        for each in self.side(job).commands(job)
-                        if each.is_exactly(command)
-                    )
-                )
-                for jobs, command in zip(self.pair_of[link.old[0]], (new, old), strict=True)
-            )
-            both = self.both(self.pair_of[link.old[0]])
-            if before != after:
-                yield from difference(
-                    Aspect.RUNS, Change.ADDED, all_of(both, after, negate(before)), "now also runs a command"
-                )
-                yield from difference(
-                    Aspect.RUNS, Change.REMOVED, all_of(both, before, negate(after)), "no longer runs a command"
-                )
+        if not old.is_exactly(new) or old.is_plumbing or not old.line.is_command:
+            return
+        # Where a side has the command in several places, any of them will do.
+        pair = self.pair_of[link.old[0]]
+        twins = [
+            [(job, each) for job in jobs for each in self.side(job).twins(job, command)]
+            for jobs, command in zip(pair, (new, old), strict=True)
+        ]
+        ran, runs = (any_of(*(self.reaches(job, each) for job, each in found)) for found in twins)
+        counted, counts = (any_of(*(self.counts(job, each) for job, each in found)) for found in twins)
+        for change, verb, when in one_way_or_the_other(negate(counted), negate(counts), "passes when a command fails"):
+            yield from difference(Aspect.FAILURE, change, all_of(ran, runs, when), verb)
+        for change, verb, when in one_way_or_the_other(ran, runs, "runs a command"):
+            if not any(each.is_tested for found in twins for _, each in found):
+                yield from difference(Aspect.RUNS, change, all_of(self.both(pair), when), verb)
+
+    def counts(self, job: Job, command: Command) -> Condition:
+        """When the command runs, and its failure would fail the run."""
+        allowed = (self.side(job).condition(start.condition) for start in job.starts if start.allow_failure is True)
+        return FALSE if command.is_tolerated else all_of(self.reaches(job, command), negate(any_of(*allowed)))
 
     @cached_property
     def pair_of(self) -> dict[Job, Pair]:
@@ -257,13 +251,10 @@ class Crossing(Comparison):
         ways = [self.ways_to_start(job) for job in (old, new)]
         for way in ways[0] | ways[1]:
             before, after = (any_of(*each.get(way, ())) for each in ways)
-            for change, verb, when in (
-                (Change.REMOVED, "no longer", all_of(before, negate(after))),
-                (Change.ADDED, "now", all_of(after, negate(before))),
-            ):
+            for change, summary, when in one_way_or_the_other(before, after, way):
                 if self.solver.possible(when := all_of(self.both(link), when)):
                     aspect = Aspect.START if way.startswith(("waits", "starts")) else Aspect.FAILURE
-                    yield Difference(link, aspect, change, when, f"{verb} {way}", span=old.span)
+                    yield Difference(link, aspect, change, when, summary, span=old.span)
 
     def ways_to_start(self, job: Job) -> dict[str, list[Condition]]:
         side, ways = self.side(job), dict[str, list[Condition]]()

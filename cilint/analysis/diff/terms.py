@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import field
 
 from cilint.analysis.circumstances import Circumstances
-from cilint.analysis.diff.commands import Command, Reader
+from cilint.analysis.diff.commands import Command, Reader, by_form
 from cilint.analysis.diff.side import Side
 from cilint.analysis.outline import Aspect, Line
 from cilint.ir import steps as ir
@@ -45,10 +45,11 @@ class SharedTerms(Side):
         super().__init__(pipeline, circumstances, other)
         self.glossary = glossary
         self.meanings = labels
+        self._by_form: dict[Job, dict[str, list[Command]]] = {}
         self._readers: dict[Job, tuple[Reader, list[Command]]] = {}
 
     def reference(self, reference: Reference) -> Reference:
-        if reference.kind in (Kind.VARIABLE, Kind.SECRET):
+        if reference.kind in (Kind.VARIABLE, Kind.SECRET, Kind.PARAMETER):
             reference = Reference(
                 Kind.VARIABLE, self.glossary.names.get(reference.name, reference.name), reference.transforms
             )
@@ -96,9 +97,15 @@ class SharedTerms(Side):
                 inner = {line.step.name: line.step.value} if isinstance(line.step, ir.Assign) else inner
                 for name, text in inner.items():
                     values[name] = self.text(text) if name not in values or job.variables.get(name) is text else None
-            reader = Reader(values, self.glossary.names, all(start.allow_failure is True for start in job.starts))
+            reader = Reader(values, self.glossary.names)
             self._readers[job] = reader, list(reader.commands(self.steps(job)))
         return self._readers[job]
+
+    def twins(self, job: Job, command: Command) -> list[Command]:
+        """The job's commands that are exactly this one."""
+        if job not in self._by_form:
+            self._by_form[job] = by_form(self.commands(job))
+        return list(dict.fromkeys(each for form in command.forms for each in self._by_form[job].get(form, ())))
 
     def commands(self, job: Job) -> list[Command]:
         return self.reading(job)[1]

@@ -87,11 +87,7 @@ class JobWriter:
                     job,
                 )
             except UntranslatableError as error:
-                return Written(
-                    unit,
-                    self._with_script(replace(unit, steps=(Manual(gate.span, (), Subject.COMMAND, str(error)),)), job),
-                    job,
-                )
+                unit.steps = (Manual(gate.span, (), Subject.COMMAND, str(error)),)
         return Written(unit, self._with_script(unit, job), job)
 
     def _with_script(self, unit: Unit, job: Job) -> Keywords:

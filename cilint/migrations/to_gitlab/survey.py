@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from cilint.ir import steps as ir
-from cilint.ir.conditions import Condition, Equals, Exceeds, HasLabel, Matches, Same, atoms
+from cilint.ir.conditions import Condition, Equals, HasLabel, atoms
 from cilint.ir.placement import Container, Dockerfile, Placement, Value
 from cilint.ir.references import RESULT, Kind, Reference
+from cilint.ir.scenario import subjects_of
 from cilint.ir.steps import Result, Step, Steps
 from cilint.ir.text import Choice, Hole, Text
 from cilint.jenkins.step_table import step_info
@@ -18,6 +20,8 @@ from cilint.records import record
 # GitLab has no result that a job can worsen and carry on, so two variables stand for it.
 UNSTABLE, FAILED = "BUILD_UNSTABLE", "BUILD_FAILED"
 RESULT_FLAGS = frozenset((UNSTABLE, FAILED))
+MOST_CHOICES = 200  # in one text, as they would be written out
+_REFERENCES: WeakKeyDictionary[Step | Text | Condition, tuple[Reference, ...]] = WeakKeyDictionary()
 _RECORDS = (Container, Dockerfile, Placement, ir.Credential)
 
 
@@ -54,22 +58,37 @@ def contents(value: object) -> Iterator[Text | Condition]:
                 yield from contents(item)
 
 
-def references(value: object) -> Iterator[Reference]:
-    for item in contents(value):
-        if isinstance(item, Text):
-            for piece in item.pieces:
-                if isinstance(piece, Hole):
-                    yield piece.reference
-                elif isinstance(piece, Choice):
-                    yield from references((piece.condition, piece.then, piece.otherwise))
-            continue
-        for atom in atoms(item):
-            if isinstance(atom, Equals | Matches | Exceeds):
-                yield atom.subject
-            elif isinstance(atom, Same):
-                yield from (atom.left, atom.right)
-            elif isinstance(atom, HasLabel):
-                yield from references(atom.name)
+def references(value: object) -> tuple[Reference, ...]:
+    """Each that a value or step reads, once. Texts share their parts, so the answers are remembered."""
+    if not isinstance(value, Step | Text | Condition):
+        return tuple(dict.fromkeys(reference for item in contents(value) for reference in references(item)))
+    if value not in _REFERENCES:
+        _REFERENCES[value] = tuple(dict.fromkeys(_direct_references(value)))
+    return _REFERENCES[value]
+
+
+def _direct_references(value: Step | Text | Condition) -> Iterator[Reference]:
+    if isinstance(value, Step):
+        yield from references(vars(value))
+    elif isinstance(value, Condition):
+        for atom in atoms(value):
+            yield from references(atom.name) if isinstance(atom, HasLabel) else subjects_of(atom)
+    else:
+        for piece in value.pieces:
+            if isinstance(piece, Hole):
+                yield piece.reference
+            elif isinstance(piece, Choice):
+                yield from references((piece.condition, piece.then, piece.otherwise))
+
+
+def has_too_many_choices(text: Text) -> bool:
+    pending, left = [text], MOST_CHOICES
+    while pending and left >= 0:
+        for piece in pending.pop().pieces:
+            if isinstance(piece, Choice):
+                pending += (piece.then, piece.otherwise)
+                left -= 1
+    return left < 0
 
 
 def each(steps: Steps) -> Iterator[Step]:

@@ -28,6 +28,9 @@ class Section {
         entry
     }
 
+    // Every object has a method of this name, which would hide the directive.
+    def equals(Map arguments) { invokeMethod('equals', [arguments] as Object[]) }
+
     def getProperty(String name) { name in ['any', 'none'] ? name : this.@script.getProperty(name) }
 }
 

@@ -9,22 +9,41 @@ from cilint.ir.labels import show_label
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import RESULT
 from cilint.ir.steps import Guard, Result, Step, Steps
+from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab.account import Account
-from cilint.migrations.to_gitlab.survey import UNSTABLE, Manual, each, rebuild, sets
+from cilint.migrations.to_gitlab.survey import (
+    MOST_CHOICES,
+    UNSTABLE,
+    Manual,
+    contents,
+    each,
+    has_too_many_choices,
+    rebuild,
+    sets,
+)
 
 
 def prepare(pipeline: Pipeline, account: Account) -> Steps:
     flow = rebuild(
         pipeline.flow, lambda step: (_knowing_its_system(step, account) if isinstance(step, ir.OnMachine) else step,)
     )
+    flow = rebuild(flow, _within_limits)
     for setting in pipeline.settings:
         if setting.name == "skipStagesAfterUnstable":
             flow = _skipping_when_unstable(flow, Guard(Not(Equals(RESULT, Result.UNSTABLE.value)), setting.span))
-    if not any(each(flow)):
-        whole = pipeline.source.span(0, len(pipeline.source.text))
-        return (Manual(whole, (), Subject.COMMAND, "the file runs nothing by itself"),)
     return flow
+
+
+def _within_limits(step: Step) -> Steps:
+    if isinstance(step, ir.OnMachine) or not any(
+        isinstance(item, Text) and has_too_many_choices(item) for item in contents(step)
+    ):
+        return (step,)
+    if isinstance(step, ir.Echo):
+        return (replace(step, message=Text.unknown(step.message.span)),)
+    inside = tuple(inner for block in step.blocks() for inner in block)
+    return (Manual(step.span, inside, Subject.COMMAND, f"its text has more choices than the limit of {MOST_CHOICES}"),)
 
 
 def is_windows(machine: ir.OnMachine) -> bool:

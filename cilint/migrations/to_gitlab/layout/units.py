@@ -27,6 +27,7 @@ class Planner:
         self.names = names
         self.solver = solver
         self.ledger = ledger
+        self.whole = pipeline.source.span(0, len(pipeline.source.text))
         self.owners: dict[Step, list[str]] = {}  # the source jobs of each leaf, or of an empty stage
         for job in pipeline.jobs:
             for step in each(job.steps):
@@ -66,10 +67,21 @@ class Planner:
                 else:
                     _account_for_idle(part, account)
         units = [unit for part in parts for unit in found[part]]
+        units = units or [self._only_unit(flow)]
         for unit in units:
             for before in unit.earlier:
                 before.later.add(unit)
         return units
+
+    def _only_unit(self, flow: Steps) -> Unit:
+        """GitLab refuses a file without a job."""
+        if not any(isinstance(step, ir.Echo) for step in each(flow)):
+            flow = (Manual(self.whole, (), Subject.COMMAND, "the file runs nothing by itself"),)
+        return Unit(
+            Part(flow, (), ()),
+            flow,
+            Account(self.ledger, tuple(name for names in self.owners.values() for name in names)),
+        )
 
     def _without_first_checkout(self, part: Part, steps: Steps, account: Account) -> Steps:
         """A runner begins with a clean checkout, so the steps that begin by making one can go."""

@@ -54,9 +54,10 @@ def _commented_jobs(block: Span) -> list[CommentedJob]:
     for header in re.compile(_HEADER).finditer(text, block.start, block.end):
         if found and header.start() < found[-1].lines.end:
             continue
-        body = re.compile(rf"(?:\n(?:[ \t]*#+[ \t]*\n|\n)*[ \t]*{re.escape(header[1])}(?: +|#+ *)\S.*)+").match(
-            text, header.end(), block.end
-        )
+        # The first line of the body sets its indentation. Comments inside it may stand further left.
+        prefix, gap = re.escape(header[1]), r"\n(?:[ \t]*#+[ \t]*\n|\n)*[ \t]*"
+        lines_of_body = rf"(?:{gap}{prefix} *#.*)*{gap}({prefix} +)\S.*(?:{gap}(?:\1|{prefix} *#).*)*"
+        body = re.compile(lines_of_body).match(text, header.end(), block.end)
         name = header[2].strip("\"'")
         if (
             not body

@@ -1,6 +1,7 @@
 """Turns a rule's expression into a condition, by Ruby's rules for `&&`, `||` and empty strings."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cilint.gitlab.expressions import Fault, Term, is_valid_pattern, parse, to_pattern
@@ -26,10 +27,10 @@ from cilint.ir.patterns import found_in
 from cilint.ir.problems import Edit, Fix
 from cilint.ir.references import EVENT, EVENTS, MERGE_REQUEST, Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Hole, Text
+from cilint.ir.text import Choice, Hole, Text
 
 Operand = Reference | str | bool | None
-Operands = list[tuple[Condition, Operand]]
+Test = Callable[[Operand], Condition]
 
 # Variables that only one event sets, and among them those that it may leave empty.
 _EVENT_PREFIXES = {"CI_MERGE_REQUEST_": MERGE_REQUEST, "CI_EXTERNAL_PULL_REQUEST_": "external_pull_request_event"}
@@ -79,6 +80,7 @@ def condition_of(reading: Reading, node: Node, scope: Scope) -> Condition:
 class _Evaluation:
     def __init__(self, text: Text, scope: Scope, is_child: bool) -> None:
         self.text = text
+        self.has_inputs = text.literal is None
         self.scope = scope
         self.is_child = is_child
 
@@ -93,51 +95,60 @@ class _Evaluation:
             return Truth(any_of(left.truthy, right.truthy), any_of(left.present, rest))
         span = self.text.span_of(term.start, term.end)
         if not term.operands:
-            truths = [(when, _truth_of(value, span)) for when, value in self.operands(term, span)]
-            return Truth(
-                any_of(*(all_of(when, truth.truthy) for when, truth in truths)),
-                any_of(*(all_of(when, truth.present) for when, truth in truths)),
-            )
-        code = self.text.shown[term.start : term.end]
-        if any(operand.operands for operand in term.operands):
-            return _certain(Opaque(code, span))
-        if term.kind in ("==", "!=") and any(operand.kind == "pattern" for operand in term.operands):
+            truthy = self.cases(term, span, lambda value: _truth_of(value, span).truthy)
+            return Truth(truthy, self.cases(term, span, lambda value: _truth_of(value, span).present))
+        left_term, right_term = term.operands
+        is_equality = term.kind in ("==", "!=")
+        if is_equality and "pattern" in (left_term.kind, right_term.kind):
             return _certain(constant(term.kind == "!="))
-        if term.operands[0].kind == "pattern":
-            return _certain(Opaque(code, span))
-        test = _equals if term.kind in ("==", "!=") else _matches
-        lefts, rights = (self.operands(operand, span) for operand in term.operands)
-        holds = any_of(
-            *(all_of(first, second, test(left, right, span)) for first, left in lefts for second, right in rights)
+        if left_term.operands or right_term.operands or left_term.kind == "pattern":
+            return _certain(Opaque(self.text.shown[term.start : term.end], span))
+        test = _equals if is_equality else _matches
+        holds = self.cases(
+            left_term, span, lambda one: self.cases(right_term, span, lambda other: test(one, other, span))
         )
         return _certain(negate(holds) if term.kind[0] == "!" else holds)
 
-    def operands(self, term: Term, span: Span) -> Operands:
-        """The values that an operand can have, each with when."""
+    def cases(self, term: Term, span: Span, test: Test) -> Condition:
+        """When the operand has a value that passes the test."""
         quoted = term.kind == "string"
-        part = self.text.slice(term.start + quoted, term.end - quoted) if self.text.literal is None else None
+        part = self.text.slice(term.start + quoted, term.end - quoted) if self.has_inputs else None
         if part and any(part.holes()):
-            return [(TRUE, _only_hole(part) or Reference(Kind.UNKNOWN, part.shown))]
+            return test(_only_hole(part) or Reference(Kind.UNKNOWN, part.shown))
         match term.kind:
             case "variable":
-                return self.variable(term.text[1:], span)
+                return self.variable(term.text[1:], span, test)
             case "word":
-                return [(TRUE, None if term.text == "null" else term.text == "true")]
+                return test(None if term.text == "null" else term.text == "true")
             case "input":
-                return [(TRUE, Reference(Kind.UNKNOWN, term.text))]
-        return [(TRUE, term.text[1:-1] if quoted else term.text)]
+                return test(Reference(Kind.UNKNOWN, term.text))
+        return test(term.text[1:-1] if quoted else term.text)
 
-    def variable(self, name: str, span: Span) -> Operands:
+    def variable(self, name: str, span: Span, test: Test) -> Condition:
         if name in self.scope.written:
-            return [(when, _operand(name, text)) for when, text in self.scope.written[name].alternatives()]
+            return _chosen(name, self.scope.written[name], test)
         reference = reference_to(name)
         if reference == EVENT and self.is_child:
-            return [(TRUE, "parent_pipeline")]
+            return test("parent_pipeline")
         for prefix, event in _EVENT_PREFIXES.items():
             if reference.kind is Kind.VARIABLE and name.startswith(prefix):
-                is_event = Equals(EVENT, event, span)
-                return [(is_event, reference), (negate(is_event), None)]
-        return [(TRUE, reference)]
+                return _either(Equals(EVENT, event, span), test(reference), test(None))
+        return test(reference)
+
+
+def _chosen(name: str, text: Text, test: Test) -> Condition:
+    """`workflow:rules` may choose a variable's value."""
+    if len(text.pieces) == 1 and isinstance(choice := text.pieces[0], Choice):
+        return _either(choice.condition, _chosen(name, choice.then, test), _chosen(name, choice.otherwise, test))
+    return test(_operand(name, text))
+
+
+def _either(condition: Condition, then: Condition, otherwise: Condition) -> Condition:
+    if then == otherwise:
+        return then
+    if then is TRUE or otherwise is TRUE:
+        return any_of(condition, otherwise) if then is TRUE else any_of(negate(condition), then)
+    return any_of(all_of(condition, then), all_of(negate(condition), otherwise))
 
 
 def _only_hole(text: Text) -> Reference | None:

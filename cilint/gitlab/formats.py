@@ -60,7 +60,7 @@ STRING_FORMS: dict[str, Callable[[str], str | None]] = {
         r"sha256-([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?",
         "must be `sha256-` and then Base64",
     ),
-    "yaml name": partial(_matching, r"(?i).*(\.ya?ml|\$.*)", "must end in `.yml`"),
+    "yaml name": partial(_matching, r"(?i).*(\.ya?ml|\$.*)", "must end in `.yml` or `.yaml`"),
     "component": partial(_matching, r".*\$.*|.+/.+@.+", "must have the form `server/project/name@version`"),
     "time": partial(_matching, r"-{0,2}\d[-\dWT:.,+Z]*", "must be a time in ISO 8601, such as `2030-01-31T08:00:00Z`"),
 }

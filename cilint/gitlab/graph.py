@@ -20,6 +20,8 @@ class Graph:
         self.stages = stages
         self.order = {name: index for index, name in enumerate(stages or ())}
         self.jobs = {job.name: job for job in self.pipeline.jobs}
+        keys = self.pipeline.tree.keys.values() if self.pipeline.tree else ()
+        self.has_all_names = self.pipeline.is_complete and all(map(is_known, keys))
         self.done: set[tuple[int, str]] = set()
 
     def check(self) -> None:
@@ -100,7 +102,7 @@ class Graph:
     def target(self, job: Job, need: Need, keyword: str) -> None:
         other = self.jobs.get(need.job)
         if other is None:
-            if not need.optional and self.pipeline.is_complete and "$[[" not in need.job:
+            if not need.optional and self.has_all_names and not job.unread and "$[[" not in need.job:
                 self.undefined(need, keyword)
         elif self.order.get(other.path[0], -1) > self.order.get(job.path[0], len(self.order)) and self.has_stage(
             job, other
@@ -119,12 +121,11 @@ class Graph:
         family = need.job.partition(": [")[0]
         related = commented_definition(self.pipeline.files, need.job)
         known = list(self.pipeline.definitions)
-        if self.pipeline.definitions.get(family, Mapping({}, {}, need.span)).unread or (
-            family in self.pipeline.definitions and family == need.job
-        ):
-            return  # its matrix was not expanded
-        if family != need.job and family in self.pipeline.definitions:
-            cells = [job.name for job in self.pipeline.jobs if job.family == family]
+        if family in self.pipeline.definitions:
+            members = [job for job in self.pipeline.jobs if (job.family or job.name) == family]
+            if family == need.job or any(job.unread for job in members):
+                return  # its cells are not all known
+            cells = [job.name for job in members if job.family]
             advice = f"Its cells are {listed(cells, 'and', 4)}." if cells else f"`{family}` has no matrix."
             known = []
         elif related:
@@ -148,7 +149,7 @@ class Graph:
             return
         other = self.jobs.get(written.string)
         if other is None:
-            if self.pipeline.is_complete:
+            if self.has_all_names:
                 self.undefined(Need(written.string, written.span), "on_stop")
             return
         node = self.pipeline.definitions[other.family or other.name]

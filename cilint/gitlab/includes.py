@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cilint.gitlab.clauses import Clauses, admitted
+from cilint.gitlab.formats import STRING_FORMS
 from cilint.gitlab.inputs import Arguments, bind
 from cilint.gitlab.interpolation import Interpolation
 from cilint.gitlab.merging import Merger
@@ -154,6 +155,8 @@ class Includes:
                 self.outside(name.strip("/"), location, "it is in another project")
             for file in flattened(entry.get("file")) if folder else ():
                 self.local(string(file) or "$", file, place._replace(folder=folder), arguments)
+        elif kind == "remote" and (fault := STRING_FORMS["yaml name"](name)):
+            self.refuse(f"The address of an included file {fault}.", name, location)
         elif kind == "artifact":
             self.reading.skip("include", name, location.span, "a job generates it")
         else:

@@ -17,11 +17,12 @@ from cilint.gitlab.nodes import (
     string,
     text_of,
     to_data,
+    to_value,
 )
 from cilint.gitlab.reading import Reading, listed, name_span
 from cilint.gitlab.scalars import ruby_text
 from cilint.ir.patterns import found_in
-from cilint.ir.pipeline import Parameter, Unread
+from cilint.ir.pipeline import Parameter, Setting, Unread
 from cilint.ir.problems import Related
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
@@ -168,7 +169,8 @@ def _from_data(data: Any, span: Span) -> Node:
 
 def _settable(reading: Reading, key: Scalar, declaration: Node, default: Node) -> Node:
     name, kind = key.string, string(declaration.get("type")) or "string"
-    if kind == "array":
+    if kind == "array":  # a parameter cannot be a list, so only the default is read
+        reading.pipeline.settings += (Setting(f"spec:inputs:{name}", to_value(default), key.entry),)
         return default
     options = tuple(string(option) or "" for option in flattened(declaration.get("options")))
     reading.pipeline.parameters[name] = Parameter(

@@ -4,6 +4,7 @@ import json
 import re
 
 from cilint.gitlab.inputs import Input
+from cilint.gitlab.loader import DEEPEST_NESTING, MOST_NODES
 from cilint.gitlab.nodes import (
     Interpolated,
     Mapping,
@@ -43,7 +44,14 @@ class Interpolation:
         if isinstance(node, Scalar) and "$[[" not in node.written:
             return node
         if node not in self.done:
-            self.done[node] = self._apply(node)
+            result = self._apply(node)
+            if result.size > MOST_NODES or result.depth > DEEPEST_NESTING:
+                message = (
+                    f"With its inputs, this is past the limit of {MOST_NODES:,} values or {DEEPEST_NESTING} levels."
+                )
+                self.reading.report("size-limit", message, node.span)
+                result = _unknown(node.span)
+            self.done[node] = result
         return self.done[node]
 
     def _apply(self, node: Node) -> Node:
@@ -56,6 +64,8 @@ class Interpolation:
             for item in node.items:
                 value = self.apply(item)
                 items += value.items if isinstance(item, Scalar) and isinstance(value, Sequence) else [value]
+                if len(items) > MOST_NODES:
+                    break
             return node if items == node.items else Sequence(items, node.span)
         if isinstance(node, Mapping):
             keys = [self.key(node.keys[name]) for name in node.values]

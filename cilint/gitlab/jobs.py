@@ -9,6 +9,7 @@ from cilint.gitlab.durations import seconds_in
 from cilint.gitlab.inheritance import overridden
 from cilint.gitlab.needs import Needs, is_outside
 from cilint.gitlab.nodes import (
+    Interpolated,
     Mapping,
     Missing,
     Node,
@@ -35,6 +36,19 @@ MOST_CELLS_IN_ALL = 10_000
 _MODELLED = frozenset(
     """after_script allow_failure artifacts before_script dependencies except extends image inherit needs only parallel
     resource_group retry rules run script services stage start_in tags timeout trigger variables when""".split()  # noqa: SIM905
+)
+_FIXED = (
+    "stage",
+    "when",
+    "allow_failure",
+    "start_in",
+    "needs",
+    "dependencies",
+    "parallel",
+    "retry",
+    "timeout",
+    "extends",
+    "inherit",
 )
 
 
@@ -91,6 +105,7 @@ class JobBuilder:
             ),
         )
         parallel, comment = job.get("parallel"), comment_above(key.span)
+        unread += _read_at_default(job) if self.reading.pipeline.parameters else ()
         lost_tags = overridden(self.reading.pipeline, job, "tags")
         if parallel and not cells:
             unread += (Unread("limit", name, parallel.span, "its `parallel` was not expanded"),)
@@ -211,6 +226,17 @@ def _setting(key: Scalar, value: Node) -> Setting:
 
 def _outside_needs(needs: Node | None) -> tuple[Setting, ...]:
     return tuple(Setting("needs", to_value(entry), entry.span) for entry in flattened(needs) if is_outside(entry))
+
+
+def _read_at_default(job: Mapping) -> tuple[Unread, ...]:
+    """Inputs that a run can set, where the IR has no place for a value that is not known."""
+    nodes = [*map(job.get, _FIXED), *(rule.get(key) for rule in flattened(job.get("rules")) for key in _FIXED)]
+    parts = (part for node in filter(None, nodes) for part in descendants(node))
+    settable = (part for part in parts if isinstance(part, Interpolated) and part.text.literal is None)
+    return tuple(
+        Unread("include", part.span.text, part.span, "an input decides it, and only its default is read")
+        for part in settable
+    )
 
 
 def _unread_in(node: Node) -> tuple[Unread, ...]:

@@ -239,7 +239,7 @@ _POLICY = _REFS | mapping(
 _SOURCE_KEYS = {
     "local": NAME("A file of this project, from its root. `*` and `**` match many."),
     "project": NAME("Another project on this server."),
-    "file": one_or_list(NAME, nesting=_NESTING)("The files in that project."),
+    "file": one_or_list(NAME(form="yaml name"), nesting=_NESTING)("The files in that project."),
     "ref": SCALAR("The branch, tag or commit in that project."),
     "remote": NAME("The address of a file.", form="address"),
     "integrity": STRING("The remote file's SHA-256.", form="integrity"),

@@ -22,6 +22,7 @@ DEEPEST_NESTING = 100
 MOST_NODES = 500_000  # with aliases and references written out
 MOST_SYNTAX_ERRORS = 10
 
+_TOO_DEEP = f"This is nested deeper than the limit of {DEEPEST_NESTING} levels."
 _PROPERTIES = r"(?:(?:&[\w-]+|!<[^>]*>|![^\s,\[\]{}]*)(?:\s+(?:#.*)?)*){1,2}"
 _SEQUENCE_END: Any = yaml.SequenceEndEvent
 _MAPPING_END: Any = yaml.MappingEndEvent
@@ -54,6 +55,9 @@ def load(source: Source) -> YamlFile:
         try:
             file = _Builder(source, text, broken).build()
         except yaml.YAMLError as error:
+            if "nesting depth" in str(getattr(error, "problem", "")):  # libyaml's own limit, met while it looks ahead
+                at = error.problem_mark.index  # type: ignore[attr-defined]
+                return _past_limit(source, problems, _TOO_DEEP, Span(source, at, at))
             problem, rest, lost = recover(source, text, error)
             problems.append(problem)
             if rest == text:
@@ -62,14 +66,19 @@ def load(source: Source) -> YamlFile:
             if lost:
                 broken[lost.span.start] = lost
         except _LimitError as error:
-            problems.append(Problem(error.args[0], error.args[1], rule="size-limit"))
-            whole = Unread("limit", source.path.name, error.args[1], "it is past a limit")
-            break
+            return _past_limit(source, problems, *error.args)
         else:
             file.problems[:0] = problems
             file.unread.extend(broken.values())
             return file
     return YamlFile(source, [Missing(whole)], problems=problems, unread=[whole])
+
+
+def _past_limit(source: Source, problems: list[Problem], message: str, span: Span) -> YamlFile:
+    whole = Unread("limit", source.path.name, span, "it is past a limit")
+    return YamlFile(
+        source, [Missing(whole)], problems=[*problems, Problem(message, span, rule="size-limit")], unread=[whole]
+    )
 
 
 def parse(text: str) -> Node | None:
@@ -123,13 +132,12 @@ class _Builder:
 
     def collection(self, event: Any, start: int, written_start: int, depth: int) -> Node:
         opening = Span(self.source, start, min(start + 1, len(self.source.text)))
-        too_deep = f"This is nested deeper than the limit of {DEEPEST_NESTING} levels."
         if depth >= DEEPEST_NESTING:
-            raise _LimitError(too_deep, opening)
+            raise _LimitError(_TOO_DEEP, opening)
         read = self.sequence if type(event) is yaml.SequenceStartEvent else self.mapping
         node: Node = read(start, depth + 1, event.flow_style)
         if node.depth > DEEPEST_NESTING:
-            raise _LimitError(too_deep, opening)
+            raise _LimitError(_TOO_DEEP, opening)
         if node.size > MOST_NODES:
             raise _LimitError(
                 f"With its aliases written out, this is past the limit of {MOST_NODES:,} values.", opening
@@ -153,8 +161,9 @@ class _Builder:
         try:
             node = Scalar(resolve_tagged(written, tag) if tag else resolve(written), written, span, style)
         except RefusedScalarError as error:
-            fix = None if style else Fix("Quote the value", (Edit(span, f'"{written}"'),), safe=True)
-            self.error(f"YAML reads `{written}` as {error}, which GitLab refuses to load. Put it in quotes.", span, fix)
+            fix = None if style or tag else Fix("Quote the value", (Edit(span, f'"{written}"'),), safe=True)
+            message = f"YAML reads `{written}` as {error}, which GitLab refuses to load. Put it in quotes."
+            self.file.problems.append(Problem(message, span, fix=fix, rule="invalid-value"))
             node = Scalar(written, written, span, style)
         if tag:
             whole = Span(self.source, written_start, self.end)
@@ -181,8 +190,7 @@ class _Builder:
             advice = (
                 f"Did you mean `*{other}`?" if other else "An anchor must come before its aliases, in the same file."
             )
-            fix = Fix(f"Change to `*{other}`", (Edit(span, f"*{other}"),)) if other else None
-            self.error(f"No anchor `&{name}` is defined before this alias. {advice}", span, fix)
+            self.error(f"No anchor `&{name}` is defined before this alias. {advice}", span)
         return Missing(Unread("syntax", name, span, "its anchor is not defined"))
 
     def sequence(self, start: int, depth: int, flow: bool) -> Sequence:
@@ -211,6 +219,9 @@ class _Builder:
                 parents = (
                     value.items if isinstance(value, Sequence) and type(value_event) is not yaml.AliasEvent else [value]
                 )
+                if isinstance(value, ReferenceTag) and type(value_event) is yaml.SequenceStartEvent:
+                    self.error("`<<` cannot merge a `!reference`. Use `extends`, or an anchor.", value.span)
+                    parents = [Missing(Unread("syntax", value.span.text, value.span, "it cannot be merged"))]
                 if all(isinstance(parent, Mapping | Missing) for parent in parents):
                     self.merge(parents, values, keys, origins, unread)
                     for lost in [each for each, (mine, _) in own.items() if keys[each] is not mine]:
@@ -255,5 +266,5 @@ class _Builder:
             else Scalar(span.text, span.text, span)
         )
 
-    def error(self, message: str, span: Span, fix: Fix | None = None) -> None:
-        self.file.problems.append(Problem(message, span, fix=fix, rule="syntax-error"))
+    def error(self, message: str, span: Span) -> None:
+        self.file.problems.append(Problem(message, span, rule="syntax-error"))

@@ -16,7 +16,7 @@ from cilint.gitlab.nodes import (
     plain,
     string,
 )
-from cilint.gitlab.reading import Reading, name_span
+from cilint.gitlab.reading import MOST_INHERITED, Reading, name_span
 from cilint.ir.pipeline import Origin, Unread
 from cilint.ir.source import Span
 
@@ -84,6 +84,7 @@ class Extension(_Reuse):
         self.done: dict[str, tuple[Node, int]] = {}
         self.named: dict[str, Mapping] = {}  # each parent, with itself as its first origin
         self.path: list[str] = []
+        self.size = 0
 
     def apply(self) -> Mapping:
         return self.tree.with_values({name: self.extended(name)[0] for name in self.tree.values})
@@ -94,10 +95,13 @@ class Extension(_Reuse):
         if not isinstance(node, Mapping) or not node.get("extends"):
             return node, 1
         if name not in self.done:
+            if self.size > MOST_INHERITED:
+                return self.reading.past_limit(self.tree.keys[name].span), 1
             self.path.append(name)
             parents = [self.parent(each) for each in flattened(node.get("extends"))]
             self.path.pop()
             merged = self.merger.merge_all((*(parent for parent, _ in parents), node), node.span)
+            self.size += merged.size
             self.done[name] = merged, 1 + max((levels for _, levels in parents), default=0)
         return self.done[name]
 

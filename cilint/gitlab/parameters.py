@@ -7,12 +7,12 @@ from cilint.gitlab.nodes import Mapping, Node, entries, flattened, string
 from cilint.gitlab.pipeline import WrittenRule
 from cilint.gitlab.reading import Reading, name_span
 from cilint.gitlab.variables import Scope, definitions, reference_to, value_node
-from cilint.ir.conditions import TRUE
+from cilint.ir.conditions import FALSE, TRUE
 from cilint.ir.pipeline import Parameter
 from cilint.ir.references import Kind, Reference
 from cilint.ir.text import Choice, Text
 
-MOST_CHOICES = 60  # rules that set one variable
+MOST_CHOICES = 60  # rules that let a job or pipeline in, if one of them sets variables
 
 
 def declare(reading: Reading, tree: Mapping, clauses: Clauses) -> Scope:
@@ -72,14 +72,20 @@ def job_variables(reading: Reading, node: Node | None) -> dict[str, Text]:
 
 def under_rules(scope: Scope, clauses: tuple[WrittenRule, ...]) -> Scope:
     """The scope in which each variable that a rule sets has the value of whichever rule is taken."""
+    if not any(clause.node.get("variables") for clause in clauses):
+        return scope
+    # Where a `when: never` matches, nothing runs and the values do not matter.
+    settings = [(clause.test, definitions(clause.node.get("variables"))) for clause in clauses if not clause.never]
     chosen: dict[str, Text] = {}
-    setting = [clause for clause in clauses if clause.node.get("variables") and not clause.never]
-    for clause in reversed(setting):
-        for name, text in definitions(clause.node.get("variables")).items():
-            otherwise = chosen.get(name) or scope.written.get(name) or Text.hole(reference_to(name), text.span)
-            chosen[name] = (
-                text if clause.taken is TRUE else Text((Choice(clause.taken, text, otherwise, text.span),), text.span)
-            )
-    if len(setting) > MOST_CHOICES:
-        chosen = {name: Text.hole(Reference(Kind.UNKNOWN, f"${name}"), text.span) for name, text in chosen.items()}
+    for name, first in {name: text for _, written in reversed(settings) for name, text in written.items()}.items():
+        value = before = scope.written.get(name) or Text.hole(reference_to(name), first.span)
+        for test, written in reversed(settings):
+            then = written.get(name, before)
+            if test is TRUE:
+                value = then
+            elif test is not FALSE and then is not value:
+                value = Text((Choice(test, then, value, then.span),), then.span)
+        chosen[name] = (
+            value if len(settings) <= MOST_CHOICES else Text.hole(Reference(Kind.UNKNOWN, f"${name}"), first.span)
+        )
     return scope.within(chosen)

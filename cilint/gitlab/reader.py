@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cilint.gitlab import symbols
+from cilint.gitlab import matrix, symbols
 from cilint.gitlab.clauses import Clauses, admitted, as_clauses
 from cilint.gitlab.comments import opening_comment
 from cilint.gitlab.graph import Graph
@@ -14,7 +14,7 @@ from cilint.gitlab.merging import Extension, References
 from cilint.gitlab.nodes import Mapping, Missing, Node, Sequence, entries, flattened, plain, string, to_data, to_value
 from cilint.gitlab.parameters import declare, under_rules
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.gitlab.reading import Reading
+from cilint.gitlab.reading import MOST_INHERITED, Reading
 from cilint.gitlab.structure import check_structure
 from cilint.gitlab.validation import Validator
 from cilint.gitlab.variables import Scope
@@ -65,7 +65,7 @@ def _resolve(reading: Reading, includes: Includes) -> None:
     pipeline.comment = opening_comment(pipeline.source)
     pipeline.parameters_known = pipeline.is_complete
     pipeline.templates = {name: node for name, node in tree.values.items() if name.startswith(".")}
-    pipeline.definitions = _definitions(tree, pipeline, includes)
+    pipeline.definitions = _definitions(reading, tree, includes)
     clauses = Clauses(reading)
     scope = _workflow(reading, clauses, declare(reading, tree, clauses))
     pipeline.scope, pipeline.variables = scope, scope.all()
@@ -83,16 +83,21 @@ def _resolve(reading: Reading, includes: Includes) -> None:
     symbols.collect(reading, [layer.tree for layer in includes.layers], tree)
 
 
-def _definitions(tree: Mapping, pipeline: GitLabPipeline, includes: Includes) -> dict[str, Mapping]:
+def _definitions(reading: Reading, tree: Mapping, includes: Includes) -> dict[str, Mapping]:
     """Each job, with the defaults that it does not override."""
+    pipeline = reading.pipeline
     default, varying = pipeline.keyword("default"), includes.varying()
-    defaults = {name: (tree.keys[name], node) for name in OLD_DEFAULTS if (node := tree.get(name))}
+    defaults = {
+        name: (tree.keys[name], node) for name in OLD_DEFAULTS if (node := tree.get(name)) and not node.get("script")
+    }
     if isinstance(default, Mapping):
         defaults |= {name: (default.keys[name], node) for name in DEFAULTS if (node := default.get(name))}
-    found = {}
+    found, size, variables = {}, 0, tree.get("variables") or Mapping({}, {}, tree.span)
     for name, job in tree.values.items():
         if is_global(name, job) or name.startswith(".") or not isinstance(job, Mapping | Missing):
             continue
+        if size > MOST_INHERITED:
+            job = reading.past_limit(tree.keys[name].span)
         if isinstance(job, Missing):
             job = Mapping({}, {}, job.span, unread=(job.unread,))
         unread = job.unread
@@ -104,9 +109,11 @@ def _definitions(tree: Mapping, pipeline: GitLabPipeline, includes: Includes) ->
                     Unread("include", part, varying[part], f"`{part}` depends on which conditional includes apply"),
                 )
         values, keys = dict(job.values), dict(job.keys)
-        for key in _inherited(job, list(defaults)):
+        for key in _inherited(job, list(defaults)) if size <= MOST_INHERITED else ():
             keys[key], values[key] = defaults[key]
         found[name] = Mapping(values, keys, job.span, job.origins, unread)
+        parallel = job.get("parallel")
+        size += found[name].size + variables.size * (min(matrix.count(parallel), matrix.MOST_CELLS) if parallel else 1)
     return found
 
 
@@ -122,7 +129,7 @@ def _workflow(reading: Reading, clauses: Clauses, scope: Scope) -> Scope:
     pipeline, workflow = reading.pipeline, reading.pipeline.keyword("workflow")
     if not isinstance(workflow, Mapping):
         return scope
-    pipeline.settings = tuple(
+    pipeline.settings += tuple(
         Setting(f"workflow:{name}", to_value(node), workflow.keys[name].entry)
         for name, node in entries(workflow)
         if name not in ("rules", "extends")

@@ -12,6 +12,7 @@ from cilint.ir.symbols import Symbol, SymbolKind
 from cilint.project.project import Project
 from cilint.spelling import near_miss
 
+MOST_INHERITED = 300_000  # values in all the jobs together, with all that each inherits
 MOST_SUGGESTIONS = 200  # each one compares a name with all the others
 
 
@@ -22,6 +23,7 @@ class Reading:
         self._reported: set[tuple[str, Span, str]] = set()
         self._symbols: dict[tuple[SymbolKind, Span], Symbol] = {}
         self._uses: set[tuple[Symbol, Span]] = set()
+        self._limit: Missing | None = None
         self._files: dict[Source, YamlFile] = {}
 
     def open(self, source: Source) -> YamlFile:
@@ -65,6 +67,13 @@ class Reading:
             self._reported.add(("", span, name))
             self.pipeline.unread.append(unread)
         return Missing(unread)
+
+    def past_limit(self, span: Span) -> Missing:
+        """For a job that is not read, since those before it are past MOST_INHERITED."""
+        if not self._limit:
+            reason = f"with what they inherit, the jobs are past the limit of {MOST_INHERITED:,} values"
+            self._limit = self.skip("limit", "the jobs from here on", span, reason)
+        return self._limit
 
     def define(self, kind: SymbolKind, name: str, span: Span, extent: Span) -> Symbol:
         if (kind, span) not in self._symbols:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from cilint.ir.pipeline import Unread
-from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.problems import Problem, Related
 from cilint.ir.source import Source, Span
 
 _TOP_LINE = r"(?m)^(?!---|\.\.\.|-\s)[^\s#].*"
@@ -37,9 +37,8 @@ def recover(source: Source, text: str, error: Any) -> tuple[Problem, str, Unread
     if stray:
         span = Span(source, *stray.span())
         message = f"Line {span.line} is neither a `key: value` nor a comment, so the file is not valid YAML."
-        fix = Fix("Make the line a comment", (Edit(Span(source, span.start, span.start), "# "),))
         return (
-            _problem(f"{message} Remove it or put `#` before it.", span, fix=fix),
+            _problem(f"{message} Remove it or put `#` before it.", span),
             _blanked(text, *stray.span()),
             None,
         )
@@ -77,8 +76,8 @@ def _explain(source: Source, error: Any, at: int) -> Problem:
     return _problem(f"This is not valid YAML: {error.problem}. {advice}".rstrip(), span, related)
 
 
-def _problem(message: str, span: Span, related: tuple[Related, ...] = (), fix: Fix | None = None) -> Problem:
-    return Problem(message, span, related, fix, rule="syntax-error")
+def _problem(message: str, span: Span, related: tuple[Related, ...] = ()) -> Problem:
+    return Problem(message, span, related, rule="syntax-error")
 
 
 def _blanked(text: str, start: int, end: int) -> str:

@@ -17,7 +17,11 @@ def check_structure(reading: Reading, validator: Validator, tree: Mapping) -> No
     for name, node in tree.values.items():
         key = tree.keys[name]
         if keywords.is_global(name, node):
-            if tree.get(name):
+            if node.get("script") and name != "variables":
+                reading.report(
+                    "invalid-key", f"`{name}` is a keyword, so it cannot name a job. Rename the job.", key.span
+                )
+            elif tree.get(name):
                 validator.check(node, keywords.GLOBALS[name], name, pipeline.is_complete)
         elif name.startswith("."):
             if _is_blank(node) and pipeline.is_complete:

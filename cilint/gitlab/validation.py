@@ -8,7 +8,6 @@ from cilint.gitlab.formats import NODE_FORMS, STRING_FORMS
 from cilint.gitlab.nodes import (
     Interpolated,
     Mapping,
-    Missing,
     Node,
     ReferenceTag,
     Scalar,
@@ -16,7 +15,7 @@ from cilint.gitlab.nodes import (
     flattened,
     is_known,
 )
-from cilint.gitlab.reading import Reading, listed, name_span
+from cilint.gitlab.reading import Reading, listed, name_span, renaming
 from cilint.gitlab.shapes import TYPE_NAMES, Shape, mapping
 from cilint.ir.problems import Edit, Fix, Related
 from cilint.spelling import near_miss
@@ -29,7 +28,7 @@ _REMOVED = {
     "cobertura": "Use `coverage_report` with `coverage_format: cobertura`.",
     "license_management": "Use `license_scanning`.",
     "with": "Use `inputs`.",
-    "<<": "`<<` merges only a mapping, an alias of one, or a list of those; it does not work with `!reference`.",
+    "<<": "`<<` merges only a mapping, an alias of one, or a list of those.",
 }
 
 
@@ -177,9 +176,7 @@ class Validator:
     def unknown_key(self, node: Mapping, name: str, shape: Shape, path: str) -> None:
         key, allowed = node.keys[name], [each for each in shape.keys or () if each not in node.values]
         place = f"under `{path}`" if path else "in a trigger job" if shape is keywords.TRIGGER_JOB else "here"
-        if not is_known(key) or (
-            name == "extends" and path in ("default", "workflow") and isinstance(node.get(name), Missing)
-        ):
+        if not is_known(key):
             return
         if name in _REMOVED and not (name == "type" and path):
             self.reading.report("invalid-key", f"GitLab does not allow `{name}` {place}. {_REMOVED[name]}", key.span)
@@ -191,6 +188,10 @@ class Validator:
             )
             self.reading.misspelt(
                 "invalid-key", f"GitLab does not allow `{name}` {place}.", key, allowed, advice=advice
+            )
+        elif len(name) > 2 and (full := next((each for each in allowed if each.startswith(name)), None)):
+            self.reading.report(
+                "invalid-key", f"`{name}` is not a keyword. Did you mean `{full}`?", key.span, fix=renaming(key, full)
             )
         elif not name.isidentifier() or not name.islower():
             self.reading.report("invalid-key", f"`{name}` is not a keyword. Check its indentation.", name_span(key))

@@ -23,8 +23,12 @@ def rules(pipeline: GitLabPipeline) -> list[Node]:
     return under([*filter(None, [pipeline.keyword("workflow")]), *holders(pipeline)], "rules")
 
 
+def written_expressions(pipeline: GitLabPipeline) -> list[Node]:
+    return under(rules(pipeline), "if") + under(under(holders(pipeline), "only", "except"), "variables")
+
+
 def expressions(pipeline: GitLabPipeline) -> Iterator[tuple[Scalar, Term]]:
-    for node in under(rules(pipeline), "if") + under(under(holders(pipeline), "only", "except"), "variables"):
+    for node in written_expressions(pipeline):
         if isinstance(node, Scalar) and node.text.literal is not None and isinstance(term := parse(node.string), Term):
             yield node, term
 

@@ -1,6 +1,6 @@
 """Fuzzes the GitLab reader and its rules: `python -m tests.fuzz.gitlab_reader MINUTES [FOLDER...]`.
 
-Mutates the YAML files in the folders, by default the corpus, and the examples on the rule pages. The loader must agree
+Mutates the YAML in the folders, by default the corpus and the examples on the rules' pages. The loader must agree
 with Psych, each piece of each scalar must lie where it was written, and nothing may raise or take long.
 """
 
@@ -76,7 +76,7 @@ def seeds(folders):
         for path in Path(folder).rglob("*.y*ml")
         if path.is_file()
     ]
-    pages = [page.read_text() for page in (REPOSITORY / "rules").glob("*.md")]
+    pages = [page.read_text() for folder in folders for page in Path(folder).glob("*.md")]
     examples = [example for page in pages for example in re.findall(r"(?ms)^```yaml \S+\n(.*?)^```", page)]
     return [text for text in (*files, *examples) if 0 < len(text) < 6000 and "\0" not in text]
 
@@ -166,7 +166,12 @@ def shrunk(text, still_fails):
 
 
 def main(minutes, *folders):
-    rng, texts, faults, count = random.Random(), seeds(folders or [REPOSITORY / "corpus"]), Counter(), 0
+    rng, texts, faults, count = (
+        random.Random(),
+        seeds(folders or [REPOSITORY / "corpus", REPOSITORY / "rules"]),
+        Counter(),
+        0,
+    )
     deadline = time.monotonic() + float(minutes) * 60
     with Psych() as psych, tempfile.TemporaryDirectory() as folder:
         root = Path(folder)

@@ -13,7 +13,7 @@ _COMMENTS_AFTER = r"(?:[^\n]*)(?:\n(?:[ \t]*\n)*(?:[ \t]+#|#+ +- ).*)*"
 _COMMENTED_LINE = r"(?m)^[ \t]*#+[ \t]*(- +)?(\S.*)$"
 _PROSE = (
     r"(?i)(?<![-\w/$.])(the|is|are|we|to|this|that|of|it|not|does|will|should|because|since|which|see|needs?|and|for"
-    r"|with|on|in)(?![-\w/=.])|^`|^[A-Z][a-z]*:? |\.$"
+    r"|with|on|in)(?![-\w/=.])|^`|^(?-i:[A-Z][a-z]*):? |\.$"
 )
 _ASSERTION = r"(?:test|\[\[?) +(?:! +)?-[nzfesd] [^;&|]*$|(?:diff|cmp) |grep +-\w*q[^;&|]*$|exit +[1-9]"
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.scripts import Scripts
+from cilint.gitlab.written import names_in, written_expressions
 from cilint.ir.conditions import atoms
 from cilint.ir.problems import Problem, Related
 from cilint.ir.references import Kind
@@ -22,6 +23,9 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     for job in pipeline.jobs if pipeline.is_complete and not pipeline.is_child else ():
         parts = scripts.of(job)
         written |= parts.code.written_variables(parts.dotenv_files) if parts.dotenv_files else {}
+    names = {name for node in written_expressions(pipeline) for name in names_in(node)}
+    if not any(name in written or re.fullmatch(_SET_FOR_JOBS, name) for name in names):
+        return
     guards = {id(guard.condition): guard for job in pipeline.jobs for guard in job.guards}
     for guard in (*guards.values(), *filter(None, [pipeline.trigger])):
         for atom in atoms(guard.condition):

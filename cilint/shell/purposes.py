@@ -37,7 +37,7 @@ class Purpose(StrEnum):
 
 _PROGRAMS = {
     Purpose.TEST: """pytest py.test ctest tox nox nosetests nose2 unittest phpunit behat rspec cucumber jest mocha
-        vitest karma bats prove lit llvm-lit ginkgo gotestsum robot behave molecule valgrind compute-sanitizer
+        vitest karma bats prove lit llvm-lit ginkgo gotestsum robot behave valgrind compute-sanitizer
         cuda-memcheck stestr testr newman vstest.console nunit3-console reframe runtest""",
     Purpose.LINT: """flake8 pylint mypy pyright pycodestyle pydocstyle pyflakes ruff black isort yapf bandit eslint
         prettier stylelint tslint rubocop shellcheck hadolint yamllint ansible-lint golangci-lint golint staticcheck
@@ -95,6 +95,7 @@ _SUBCOMMANDS = {
         Purpose.FETCH: "get output",
         Purpose.PROBE: "logs describe version",
     },
+    "molecule": {Purpose.TEST: "test verify converge"},
     "cypress playwright": {Purpose.TEST: "run test"},
     "coverage": {Purpose.TEST: "run", Purpose.REPORT: "report xml html combine json"},
 }

@@ -7,7 +7,7 @@ from cilint.groovy.nodes import Call, Closure, Node, String
 from cilint.ir.problems import Edit, Fix
 from cilint.jenkins.declarative.arguments import BLOCKED_STEPS, check_step
 from cilint.jenkins.declarative.checker import Checker, is_plain, statements
-from cilint.jenkins.declarative.directives import POST_CONDITIONS, directive, rows
+from cilint.jenkins.declarative.directives import CAUSES, POST_CONDITIONS, directive, rows
 from cilint.jenkins.declarative.model import When
 from cilint.jenkins.step_table import step_info
 
@@ -120,6 +120,8 @@ def _check_condition(checker: Checker, node: Node) -> None:
         check_step(checker, node, info)
         if node.name == "changelog":
             _check_pattern(checker, node.argument("pattern", 0))
+        elif node.name == "triggeredBy" and isinstance(cause := node.argument("cause", 0), String):
+            _check_cause(checker, cause, cause.value or "")
 
 
 def _check_nested(checker: Checker, call: Call) -> None:
@@ -132,6 +134,12 @@ def _check_nested(checker: Checker, call: Call) -> None:
         checker.refuse(call, "`not` takes one condition. Group several with `allOf` or `anyOf`.")
     for child in children:
         _check_condition(checker, child)
+
+
+def _check_cause(checker: Checker, node: Node, cause: str) -> None:
+    """Jenkins takes any beginning of a cause's name, in any case."""
+    if not any(name.lower().startswith(cause.lower()) for name in CAUSES):
+        checker.suspect(node, cause, "cause", [*CAUSES, *(name.removesuffix("Cause") for name in CAUSES)])
 
 
 def _check_pattern(checker: Checker, pattern: Node | None) -> None:

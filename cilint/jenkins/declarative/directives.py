@@ -94,6 +94,19 @@ isRestartedRun core:
     "tool": "\n".join(f"{name}: *name" for name in ("maven", "jdk", "gradle", "ant", "nodejs", "dockerTool", "cmake")),
 }
 
+# What `triggeredBy` can name, and the event that each stands for, if there is one.
+CAUSES = {
+    "TimerTriggerCause": "schedule",
+    "UserIdCause": "web",
+    "UpstreamCause": "pipeline",
+    "BuildUpstreamCause": "pipeline",
+    "SCMTriggerCause": "push",
+    "BranchEventCause": None,
+    "BranchIndexingCause": None,
+    "RemoteCause": None,
+    "ReplayCause": None,
+}
+
 # In the order in which Jenkins runs them.
 POST_CONDITIONS = (
     "always",

@@ -130,7 +130,9 @@ def _read_stages(checker: Checker, section: Call, owner: Scope, in_parallel: boo
             message = f"`{section.name}` holds only `stage('name') {{ ... }}`"
             if isinstance(node, Call) and node.name in STAGE_SECTIONS and node.name != "stages":
                 checker.refuse(node, f"{message}. Move `{node.name}` into a stage, or out of `{section.name}`.")
-            elif isinstance(node, Call) and node.name:
+            elif isinstance(node, Call) and node.name == "stage":
+                checker.refuse(node, "Groovy chains this `stage` to what comes before it. Start it on a new line.")
+            elif isinstance(node, Call) and is_plain(node):
                 checker.unknown(node, node.name, message, ["stage"])
             else:
                 checker.refuse(node, f"{message}. Build stages in code inside a `script` block.")

@@ -26,6 +26,7 @@ from cilint.ir.references import BRANCH, EVENT, MERGE_REQUEST, REQUEST, SOURCE_B
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 from cilint.jenkins.declarative.checker import statements
+from cilint.jenkins.declarative.directives import CAUSES
 from cilint.jenkins.parameters import literal_of
 
 if TYPE_CHECKING:
@@ -33,14 +34,6 @@ if TYPE_CHECKING:
 
 COMPARATORS = ("GLOB", "REGEXP", "EQUALS")
 _REQUEST_FILTERS = {"id": REQUEST, "target": TARGET_BRANCH, "branch": SOURCE_BRANCH}
-_CAUSES = {
-    "timertriggercause": "schedule",
-    "useridcause": "web",
-    "upstreamcause": "pipeline",
-    "buildupstreamcause": "pipeline",
-    "scmtriggercause": "push",
-}
-_SHORTEST_CAUSE = 4  # a shorter prefix may name other causes too
 _REQUEST_NAMES = ("PR-1", "PR-23456")
 
 
@@ -179,8 +172,9 @@ def _environment(call: Call, host: Host, span: Span) -> Condition | None:
 def _triggered_by(call: Call, host: Host, span: Span) -> Condition | None:
     node = call.argument("cause", 0)
     cause = (host.text(node).literal or "").lower() if node else ""
-    events = {event for name, event in _CAUSES.items() if name.startswith(cause)}
-    if len(cause) < _SHORTEST_CAUSE or len(events) != 1:
+    events = {event for name, event in CAUSES.items() if name.lower().startswith(cause)}
+    event = events.pop() if len(events) == 1 else None
+    if event is None:
         return None
-    started = Equals(EVENT, events.pop(), span)
+    started = Equals(EVENT, event, span)
     return all_of(started, _opaque(span)) if call.argument("detail") and cause == "useridcause" else started

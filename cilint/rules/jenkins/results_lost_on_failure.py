@@ -5,7 +5,7 @@ from cilint.analysis.sites import AFTER_FAILURE, Site, Sites, sites_of
 from cilint.analysis.work import Work, throws, work_of
 from cilint.groovy.nodes import Constant
 from cilint.ir import steps as ir
-from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.problems import Edit, Fix, Problem, Related, Severity
 from cilint.jenkins.lookup import Lookup, first_line, within
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
@@ -45,6 +45,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                 f"When `{test.command}` fails, this step is skipped and {what}. Move it to {place}.",
                 first_line(step.span),
                 (Related(first_line(test.span), "a failure here skips it"),),
+                severity=None if test.purpose is Purpose.TEST else Severity.INFO,
             )
 
 
@@ -65,7 +66,11 @@ def _test_before(sites: Sites, keeper: Site) -> Work | None:
         works = [] if site.runs_beside(keeper) or site.around(ir.OnMachine) is not machine else work_of(site)
         if works and isinstance(step := site.step, ir.Shell):
             test = next((work for work in works if work.purpose is Purpose.TEST), None)
-            certain = step.errexit and throws(step) and not re.search(_STATUS_MAY_BE_IGNORED, step.items[0].shown)
+            # Whatever runs just before `junit` wrote the results, but may not fail when a test does.
+            if test is None and isinstance(keeper.step, ir.Report) and keeper.around(ir.Stage) is site.around(ir.Stage):
+                test = works[-1]
+            stops = step.errexit or "\n" not in step.items[0].shown.strip()
+            certain = stops and throws(step) and not re.search(_STATUS_MAY_BE_IGNORED, step.items[0].shown)
             follows = isinstance(keeper.step, ir.Report) or keeper.condition == site.condition
             return test if certain and follows and not site.is_caught(before=keeper) else None
     return None

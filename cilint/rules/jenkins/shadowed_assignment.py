@@ -22,7 +22,10 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
             for write, name in writes:
                 declared = scope.environment.get(name)
                 inside = scope.node.start < write.start < scope.node.end
-                if declared and inside and _is_read(definition, name, write.end, scope.node.end):
+                exports = (
+                    word(write.value) == name or definition.module.text(write.value).strip('"${}') == f"env.{name}"
+                )
+                if declared and inside and not exports and _is_read(definition, name, write.end, scope.node.end):
                     yield Problem(
                         f"`environment` sets `{name}` too, and wins, so later steps here do not see this value. "
                         "Remove it from `environment`, or use `withEnv`.",

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from cilint.groovy.nodes import Cast, Property
 from cilint.groovy.observations import Operand
 from cilint.ir.pipeline import Parameter
 from cilint.ir.problems import Edit, Fix, Problem, Related
@@ -26,6 +27,17 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         if (flags or says_false) and not _tests_presence(operand.span):
             found[operand.span] = _problem(operand, flags[0] if flags else None)
     yield from found.values()
+    for module in context.pipeline.modules:
+        for cast in module.all(Cast):
+            parameter = context.pipeline.parameters.get(module.text(cast.value).removeprefix("env."))
+            if (
+                cast.type.lower() == "boolean"
+                and isinstance(cast.value, Property)
+                and parameter
+                and _holds_a_flag(parameter)
+            ):
+                message = "A cast takes every string but the empty one as true, even 'false'. Use `toBoolean()`."
+                yield Problem(message, module.span(cast))
 
 
 def _holds_a_flag(parameter: Parameter) -> bool:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from cilint.analysis.sites import Site, Sites, sites_of
@@ -11,7 +12,9 @@ from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 
 # A failed step throws AbortException, which is an IOException.
-_CATCH_A_FAILED_STEP = ("", "def", "Throwable", "Exception", "IOException", "AbortException")
+_FAILURES = ("", "Throwable", "Exception", "IOException", "AbortException")
+_INTERRUPTIONS = ("FlowInterruptedException", "InterruptedException")
+_SAYS_IT_IS_OPTIONAL = r"(?i)\boptional\b|non-?(?:fatal|critical|blocking)|best[- ]effort"
 
 
 @rule("swallowed-failure", Family.MASKED_EXIT)
@@ -19,27 +22,33 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     sites = context.analysis(sites_of)
     found: dict[Span, Problem] = {}
     handled: set[Span] = set()  # a retry loop swallows every failure but the last
+    lookup = context.analysis(Lookup)
     for step, site in sites.of(ir.Try):
-        index = next((n for n, each in enumerate(step.handlers) if _catches_failure(each)), None)
-        if index is None or site.clauses:
+        syntax = lookup.node(step.span, nodes.Try) if step.handlers and not site.clauses else None
+        module = lookup.module(step.span)
+        if syntax is None or module is None:
             continue
-        handler = step.handlers[index]
-        syntax = context.analysis(Lookup).node(step.span, nodes.Try)
-        if syntax is None or _handles(sites, site, handler, index + 1) or _notes_outcome(syntax, syntax.catches[index]):
-            handled.add(handler.span)
-        elif (work := guarded_work(sites, site)) and not judged_later(sites, work):
-            message = (
-                f"This `catch` hides a failure of `{work.command}`, and the build stays green. "
-                "Rethrow it, or call `error` or `unstable`."
-            )
-            related = (Related(first_line(work.span), "this may fail unnoticed"),)
-            fix = _rethrow(step.span, syntax.catches[index])
-            found.setdefault(handler.span, Problem(message, first_line(handler.span), related, fix))
+        for block, (handler, catch) in enumerate(zip(step.handlers, syntax.catches, strict=False), 1):
+            hidden = _what_it_catches(handler)
+            if hidden is None or re.search(_SAYS_IT_IS_OPTIONAL, handler.span.text):
+                continue
+            if _handles(sites, site, handler, block) or _notes_outcome(module, syntax, catch):
+                handled.add(handler.span)
+            elif (work := guarded_work(sites, site)) and not judged_later(sites, work):
+                message = (
+                    f"This `catch` hides {hidden} of `{work.command}`, and the build stays green. "
+                    "Rethrow it, or call `error` or `unstable`."
+                )
+                related = (Related(first_line(work.span), "this may fail unnoticed"),)
+                found.setdefault(
+                    handler.span, Problem(message, first_line(handler.span), related, _rethrow(step.span, catch))
+                )
     yield from (problem for span, problem in found.items() if span not in handled)
 
 
-def _catches_failure(handler: ir.Handler) -> bool:
-    return any(name.strip().rpartition(".")[2] in _CATCH_A_FAILED_STEP for name in handler.exception.split("|"))
+def _what_it_catches(handler: ir.Handler) -> str | None:
+    names = {name.strip().rpartition(".")[2] for name in handler.exception.split("|")}
+    return "a failure" if names & set(_FAILURES) else "a timeout or an abort" if names & set(_INTERRUPTIONS) else None
 
 
 def _handles(sites: Sites, attempt: Site, handler: ir.Handler, block: int) -> bool:
@@ -60,11 +69,16 @@ def _responds(step: ir.Step) -> bool:
     return isinstance(step, ir.Fail | ir.Approval | ir.BuildImage) or may_do_anything(step)
 
 
-def _notes_outcome(attempt: nodes.Try, catch: nodes.Catch) -> bool:
+def _notes_outcome(module: nodes.Module, attempt: nodes.Try, catch: nodes.Catch) -> bool:
     """Whether the code after can tell success from failure, as in `try { work(); return true } catch ...`."""
-    last = attempt.body.statements[-1:]
-    flags = any(isinstance(node, nodes.Jump | nodes.Assign) for node in last)
-    return flags or any(isinstance(node, nodes.Jump) and node.keyword == "throw" for node in nodes.walk(catch))
+    if any(isinstance(node, nodes.Jump) and node.keyword == "throw" for node in nodes.walk(catch)):
+        return True
+    last = attempt.body.statements[-1] if attempt.body.statements else None
+    if isinstance(last, nodes.Jump) and last.keyword == "break":
+        loop = next((node for node in module.ancestors(attempt) if isinstance(node, nodes.ForIn | nodes.While)), None)
+        counts_outside = isinstance(loop, nodes.While) and not isinstance(loop.setup, nodes.Declaration)
+        return counts_outside or any(isinstance(node, nodes.Assign) for node in attempt.body.statements)
+    return isinstance(last, nodes.Jump | nodes.Assign)
 
 
 def _rethrow(span: Span, catch: nodes.Catch) -> Fix | None:

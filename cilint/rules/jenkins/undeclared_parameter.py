@@ -7,6 +7,7 @@ from cilint.groovy.observations import Read
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
 from cilint.jenkins.declarative.directives import rows
+from cilint.jenkins.declarative.model import scopes
 from cilint.jenkins.lookup import first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
@@ -16,32 +17,51 @@ from cilint.spelling import near_miss
 @rule("undeclared-parameter", Family.GUARD)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     pipeline = context.pipeline
-    reads = {read.span: read for read in pipeline.observations.reads if read.through == "params"}
-    missing = [read for read in reads.values() if read.name not in pipeline.parameters]
+    whens = [
+        each.module.span(scope.when.node) for each in pipeline.definitions for scope, _ in scopes(each) if scope.when
+    ]
+    defined = {read.name for read in pipeline.observations.reads if read.declared} | pipeline.parameters.keys()
+    reads = {read.span: read for read in pipeline.observations.reads if read.name not in pipeline.parameters}
+    # A variable may come from anywhere, so one counts only in a guard, and only if it looks like a parameter.
+    missing = [
+        read
+        for read in reads.values()
+        if read.through == "params" or (read.name not in defined and any(when.contains(read.span) for when in whens))
+    ]
     optional = {read.name for read in missing if _has_fallback(read)}
     commented = _commented_out(pipeline) if missing else {}
     for read in missing:
-        if read.name in optional:
-            continue
-        message = f"`params.{read.name}` is always null, since"
-        meant = near_miss(read.name, pipeline.parameters)
-        if read.name in commented:
-            place, edits = commented[read.name]
-            yield Problem(
-                f"{message} its declaration is commented out. Restore it, or remove this use.",
-                read.span,
-                (Related(place, "commented out here"),),
-                Fix(f"Restore `{read.name}`", edits) if edits else None,
-            )
-        elif meant and pipeline.parameters_known:
-            related = (Related(pipeline.parameters[meant].span, "declared here"),)
-            yield Problem(
-                f"{message} it is not declared. Did you mean `{meant}`?", read.span, related, _respell(read, meant)
-            )
-        elif pipeline.parameters and pipeline.parameters_known and read.span.source is pipeline.source:
-            yield Problem(
-                f"{message} it is not among the declared parameters. Declare it, or remove this use.", read.span
-            )
+        if read.name not in optional and (problem := _problem(pipeline, read, commented.get(read.name))):
+            yield problem
+
+
+def _problem(pipeline: JenkinsPipeline, read: Read, comment: tuple[Span, tuple[Edit, ...]] | None) -> Problem | None:
+    direct = read.through == "params"
+    message = f"`params.{read.name}` is always null, since" if direct else f"`{read.name}` is not set, since"
+    if comment:
+        place, edits = comment
+        return Problem(
+            f"{message} its declaration is commented out. Restore it, or remove this use.",
+            read.span,
+            (Related(place, "commented out here"),),
+            Fix(f"Restore `{read.name}`", edits) if edits else None,
+        )
+    meant = near_miss(read.name, pipeline.parameters) if pipeline.parameters_known else None
+    if meant and (direct or _misspells(pipeline, read.name, meant)):
+        related = (Related(pipeline.parameters[meant].span, "declared here"),)
+        return Problem(
+            f"{message} it is not declared. Did you mean `{meant}`?", read.span, related, _respell(read, meant)
+        )
+    complete = pipeline.parameters_known and not any(unread.kind == "library" for unread in pipeline.unread)
+    if direct and complete and read.span.source is pipeline.source:
+        return Problem(f"{message} it is not among the declared parameters. Declare it, or remove this use.", read.span)
+    return None
+
+
+def _misspells(pipeline: JenkinsPipeline, variable: str, parameter: str) -> bool:
+    """Variables ignore case, and one that is written twice is probably meant."""
+    once = len(re.findall(rf"\b{re.escape(variable)}\b", pipeline.source.text)) == 1
+    return once and variable.lower() != parameter.lower()
 
 
 def _has_fallback(read: Read) -> bool:
@@ -63,14 +83,18 @@ def _respell(read: Read, meant: str) -> Fix | None:
 
 def _commented_out(pipeline: JenkinsPipeline) -> dict[str, tuple[Span, tuple[Edit, ...]]]:
     """Each parameter that a comment declares, with the edits that restore it if it stands among live ones."""
-    found = {}
+    found: dict[str, tuple[Span, tuple[Edit, ...]]] = {}
+    declaration = rf"""\b(?:{"|".join(rows("parameter"))})\(\s*name:\s*['"](\w+)['"](?!,\s*value:)"""
     for module in pipeline.modules:
+        for start, end in module.comments:  # an item of a list, with its comma, does not parse by itself
+            for match in re.compile(declaration).finditer(module.source.text, start, end):
+                found[match[1]] = module.source.span(*match.span()), ()
         sections = [call for call in module.all(Call) if call.name == "parameters" and call.closure]
         for comment in commented_code(module):
             whole = next((call for call in comment.module.all(Call) if call.name == "parameters"), None)
             for call in comment.module.all(Call):
                 name = call.argument("name") if call.name in rows("parameter") else None
-                if isinstance(name, String) and name.value:
+                if isinstance(name, String) and name.value and not call.argument("value"):
                     in_section = any(section.start < call.start < section.end for section in sections)
                     restored = call if in_section else whole if whole and whole.closure and not sections else None
                     found[name.value] = first_line(module.span(call)), comment.restore(restored) if restored else ()

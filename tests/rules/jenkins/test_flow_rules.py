@@ -24,7 +24,15 @@ STATUS = "def run(command) { return sh(script: command, returnStatus: true) }"
         ("dropped-status", "def status = sh(script: 'make test', returnStatus: true)", ""),
         ("dropped-status", "run('pytest'); echo 'done'", STATUS),
         ("dropped-status", "bat(script: 'ctest -C Release', returnStatus: true); echo 'x'", ""),
+        ("dropped-status", "def status = run('pytest'); echo \"exit ${status}\"", STATUS),
+        ("dropped-status", "def status = run('pytest'); status = run('flake8'); if (status) { error 'x' }", STATUS),
+        ("dropped-status", "def b = build job: 'a', propagate: false; slackSend b.absoluteUrl", ""),
         ("swallowed-failure", attempt(handler=""), ""),
+        ("swallowed-failure", attempt(caught="InterruptedException e"), ""),
+        ("swallowed-failure", "def bad = false; " + attempt(handler="bad = true"), ""),
+        ("swallowed-failure", "for (n in 1..3) { " + attempt(work=f"{TEST}; break") + " }", ""),
+        ("results-lost-on-failure", "bat 'ctest'; junit 'a.xml'", ""),
+        ("results-lost-on-failure", "sh './ci/run.sh'; junit 'a.xml'", ""),
         ("swallowed-failure", attempt(caught="hudson.AbortException e"), ""),
         ("swallowed-failure", attempt(handler="currentBuild.result = 'SUCCESS'"), ""),
         ("swallowed-failure", attempt(handler="slackSend 'failed'; sh 'rm -rf build'"), ""),
@@ -60,11 +68,15 @@ def test_reported(check, rule, body, helpers):
         ("dropped-status", "", STATUS.replace("command,", "'pytest',")),
         ("dropped-status", "build job: 'a', propagate: false, wait: false", ""),
         ("dropped-status", "def b = build job: 'a', propagate: false; currentBuild.result = b.result", ""),
+        ("dropped-status", "sh script: 'pytest > out; true', returnStatus: true", ""),
+        ("swallowed-failure", attempt(handler="echo 'The optional suite failed'"), ""),
         ("swallowed-failure", attempt(handler="unstable 'failed'"), ""),
         ("swallowed-failure", attempt(handler="currentBuild.result = 'FAILURE'"), ""),
         ("swallowed-failure", attempt(handler="giveUp()"), "def giveUp() { error 'failed' }"),
         ("swallowed-failure", attempt(handler="handleFailure(e)"), ""),
-        ("swallowed-failure", attempt(caught="InterruptedException e"), ""),
+        ("dropped-status", "def status = run('pytest'); status |= run('flake8'); if (status) { error 'x' }", STATUS),
+        ("dropped-status", "def status = dir('a') { run('pytest') }; if (status) { error 'x' }", STATUS),
+        ("swallowed-failure", attempt(caught="NumberFormatException e"), ""),
         ("swallowed-failure", attempt(work="sh 'docker rm x'"), ""),
         ("swallowed-failure", "def bad = false; " + attempt(handler="bad = true") + "; if (bad) { error 'x' }", ""),
         ("swallowed-failure", "def ok = false; " + attempt(work=f"{TEST}; ok = true") + "; if (!ok) { error 'x' }", ""),
@@ -112,3 +124,13 @@ def test_a_missed_stash_names_the_scenario(check):
 )
 def test_fixes(fixed, rule, before, after):
     assert fixed(script(before), rule) == script(after)
+
+
+def test_a_dispatcher_of_several_builds_is_only_noted(check):
+    findings = check(script("build job: 'a', propagate: false\nbuild job: 'b', propagate: false"))
+    assert [(finding.rule, finding.severity) for finding in findings] == [("dropped-status", "info")] * 2
+
+
+def test_a_step_after_the_node_is_released_has_no_workspace(check):
+    findings = check({"Jenkinsfile": f"try {{ node {{ {TEST} }} }} finally {{ junit 'a.xml' }}"})
+    assert [finding.rule for finding in findings] == ["step-without-node"]

@@ -35,7 +35,15 @@ def matrix(sections, outside=""):
     [
         ("undeclared-parameter", expression("params.NIGHTLY")),
         ("undeclared-parameter", "when { equals expected: false, actual: params['SWEEP'] }"),
+        ("undeclared-parameter", "when { environment name: 'TUNE', value: 'true' }"),
+        ("undeclared-parameter", expression("env.WEKLY == 'true'")),
+        ("misspelt-name", "when { triggeredBy 'TimerTriger' }"),
         ("mistyped-comparison", expression("params.COUNT == 1")),
+        ("mistyped-comparison", expression("params.WEEKLY == 'yes'")),
+        ("mistyped-comparison", "when { environment name: 'WEEKLY', value: 'True' }"),
+        ("mistyped-comparison", expression("!params.CHIP == 'gfx942'")),
+        ("mistyped-comparison", expression("currentBuild.currentResult == 'FAILED'")),
+        ("string-tested-as-boolean", expression("env.WEEKLY as Boolean")),
         ("mistyped-comparison", expression("WEEKLY != false")),
         ("mistyped-comparison", expression("params.FAST == true")),
         ("mistyped-comparison", expression("sh(script: 'x', returnStatus: true) == '0'")),
@@ -86,6 +94,11 @@ def test_reported(check, rule, sections):
             matrix("agent { label pool(GPU) }\nwhen { beforeAgent true; expression { GPU == 'gfx90a' } }"),
         ),
         ("label-without-answer", "agent { label null }"),
+        ("undeclared-parameter", expression("env.weekly == 'true' && env.SITE == 'a'")),
+        ("mistyped-comparison", "when { environment name: 'WEEKLY', value: 'True', ignoreCase: true }"),
+        ("mistyped-comparison", expression("env.WEEKLY == 'true' || env.WEEKLY == '1'")),
+        ("shadowed-assignment", "steps { script { env.SKIP = env.SKIP }; sh 'make' }"),
+        ("undeclared-parameter", "steps { script { if (params.LIB) { echo params.LIB } } }"),
         ("when-tested-too-late", "agent { label 'gpu' }; when { changeset 'src/**' }"),
         ("when-tested-too-late", "agent { label 'gpu' }; when { beforeAgent false; tag 'v*' }"),
         ("when-tested-too-late", "agent { label 'gpu' }; " + expression("env.GIT_BRANCH == 'main'")),
@@ -123,3 +136,9 @@ def test_only_the_parameter_that_is_read_is_restored(fixed, check):
     assert "undeclared-parameter" not in [finding.rule for finding in check(restored)]
     still_missing = restored["Jenkinsfile"].replace("params.SWEEP", "params.TUNE")
     assert "undeclared-parameter" in [finding.rule for finding in check({"Jenkinsfile": still_missing})]
+
+
+@pytest.mark.parametrize(("label", "severity"), [("linux gpu", "warning"), ("Mac mini (arm64)", "info")])
+def test_a_label_with_spaces_may_be_a_name(check, label, severity):
+    findings = check(stage(f"agent {{ label '{label}' }}"))
+    assert [finding.severity for finding in findings if finding.rule == "malformed-label"] == [severity]

@@ -268,7 +268,9 @@ def _handle(
             handler.leaves_trace |= isinstance(cell.value, Contents)
             evaluator.traces.append((handler, cell, cell.reads))
     returns = (leaf.value for leaf in leaves(frame.exit.value) if isinstance(leaf, Exit))
-    handler.leaves_trace |= any(value is not None for value in returns) or _ends_in_jump(catch.body)
+    incidental = any(isinstance(last, nodes.Assign | nodes.Call) for last in catch.body.statements[-1:])
+    gives_value = not incidental and any(value is not None for value in returns)
+    handler.leaves_trace |= gives_value or _ends_in_jump(catch.body)
     return handler, evaluator.leave(start, steps)
 
 

@@ -71,7 +71,7 @@ def _responds(step: ir.Step) -> bool:
 
 def _notes_outcome(module: nodes.Module, attempt: nodes.Try, catch: nodes.Catch) -> bool:
     """Whether the code after can tell success from failure, as in `try { work(); return true } catch ...`."""
-    if any(isinstance(node, nodes.Jump) and node.keyword == "throw" for node in nodes.walk(catch)):
+    if any(isinstance(node, nodes.Jump) and node.value for node in nodes.walk(catch)):
         return True
     last = attempt.body.statements[-1] if attempt.body.statements else None
     if isinstance(last, nodes.Jump) and last.keyword == "break":

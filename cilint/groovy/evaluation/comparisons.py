@@ -238,7 +238,7 @@ def _texts_equal(evaluator: Evaluator, left: Str, right: Str, span: Span) -> Con
             return (
                 TRUE if one.reference == other.reference else evaluator.atom(Same(one.reference, other.reference, span))
             )
-        return evaluator.opaque(span)
+        return _unknown_texts_equal(evaluator, left, right, span)
     parts = left.text.key
     head, tail = (part if isinstance(part, str) else "" for part in (parts[0], parts[-1]))
     wanted = right.known
@@ -250,6 +250,18 @@ def _texts_equal(evaluator: Evaluator, left: Str, right: Str, span: Span) -> Con
     rest = wanted[len(head) : len(wanted) - len(tail)]
     found = equals(evaluator, subject, rest, span)
     return any_of(found, equals(evaluator, subject, None, span)) if rest == "null" else found
+
+
+def _unknown_texts_equal(evaluator: Evaluator, left: Str, right: Str, span: Span) -> Condition:
+    """Decided if the two are alike, or differ in the known characters at either end."""
+    one, other = left.text.key, right.text.key
+    if one == other and not any(hole.reference.kind is Kind.UNKNOWN for hole in left.text.holes()):
+        return TRUE
+    for end, begins in ((0, str.startswith), (-1, str.endswith)):
+        first, second = one[end], other[end]
+        if isinstance(first, str) and isinstance(second, str) and not (begins(first, second) or begins(second, first)):
+            return FALSE
+    return evaluator.opaque(span)
 
 
 def _symbolic_equal(evaluator: Evaluator, left: Symbolic, right: Value, span: Span) -> Condition:

@@ -1,6 +1,7 @@
 """How much the evaluator takes on. Past one of these a value becomes unknown, and the pipeline's `unread` says so."""
 
 MOST_WORK = 200_000  # expressions, statements and copies in one reading
+WORK_PER_CHARACTER = 2  # on top of that, so that a file may be as long as it likes
 MOST_TURNS = 2_000  # of one loop
 MOST_UNCERTAIN_TURNS = 20  # of a `while` loop that may have stopped by then
 DEEPEST_CALLS = 60

@@ -87,18 +87,20 @@ class Machine:
         return Unknown(span, reason, inert=False)
 
     def exhausted(self, span: Span) -> Unknown:
-        return self.limit(span, f"the evaluator stopped at its limit of {MOST_WORK:,} operations")
+        return self.limit(
+            span, f"the evaluator stopped at its limit of {MOST_WORK:,} operations beyond the size of the files"
+        )
 
     # Cells
 
     def cell(self, value: Any, name: str = "", key: Hashable = None) -> Cell:
-        cell = Cell(value, self.clock, name, key)
+        cell = Cell(value, self.clock, name, key, self.hazards)
         if self.made is not None:
             self.made.add(cell)
         return cell
 
     def write(self, cell: Cell, value: Any) -> None:
-        if cell.born < self.clock:
+        if cell.born < self.clock or cell.hazards < self.hazards:
             self.trail.append((cell, cell.value, self.hazards))
         cell.value = value
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import comparisons, lists
 from cilint.groovy.evaluation.loops import MapEntry
+from cilint.groovy.evaluation.measures import topics_of
 from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.texts import as_string
 from cilint.groovy.evaluation.uncertainty import pinned
@@ -25,7 +27,7 @@ from cilint.groovy.evaluation.values import (
     key_of,
     leaves,
 )
-from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, Opaque, all_of, any_of, negate
 from cilint.ir.references import Kind
 from cilint.ir.source import Span
 
@@ -86,20 +88,36 @@ def _get(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
 
 
 def _store(evaluator: Evaluator, entries: Collection, added: list[Entry], span: Span) -> None:
-    """Keys with holes are taken to differ from the other keys, unless they are written alike."""
     contents: Contents = entries.cell.value
     assert isinstance(contents.entries, dict)
     held, doubt = contents.entries.copy(), contents.doubt
     evaluator.work -= len(held) >> 4
+    unsettled = [key for key in held if type(key) is not str]
     for entry in added:
-        key, old = key_of(entry.key), held.get(key_of(entry.key))
+        key = key_of(entry.key)
         holes = entry.key.text.holes() if isinstance(entry.key, Str) and entry.key.known is None else ()
-        if isinstance(entry.key, Unknown | Either) or (old and any(h.reference.kind is Kind.UNKNOWN for h in holes)):
+        is_unknown = isinstance(entry.key, Unknown | Either | Truth)
+        if is_unknown or (key in held and any(hole.reference.kind is Kind.UNKNOWN for hole in holes)):
             doubt = Unknown(span, "one of its keys is not known", inert=False)
-        if old and entry.when is not TRUE:
+        rivals = [] if doubt else unsettled if _is_known(entry.key) else held
+        for rival in [each for each in rivals if each != key]:
+            entry = _overwrite(evaluator, held, rival, entry, span)
+        if (old := held.get(key)) and entry.when is not TRUE:
             entry = Entry(old.key, choose(entry.when, entry.value, old.value, span), any_of(entry.when, old.when))
+        unsettled += [] if type(key) is str or key in held else [key]
         held[key] = entry
     evaluator.write(entries.cell, Contents(held, doubt))
+
+
+def _overwrite(evaluator: Evaluator, held: dict[Hashable, Entry], rival: Hashable, entry: Entry, span: Span) -> Entry:
+    """Lets the entry replace one whose key may turn out the same. Keys that cannot be compared are taken to differ."""
+    old = held[rival]
+    fits = comparisons.strictly_equal(evaluator, entry.key, old.key, span)
+    if fits is FALSE or any(isinstance(topic, Opaque) for topic in topics_of(fits)):
+        return entry
+    collides = all_of(old.when, fits)
+    held[rival] = old._replace(value=choose(all_of(entry.when, fits), entry.value, old.value, span))
+    return entry._replace(when=all_of(entry.when, negate(collides)))
 
 
 def _put(evaluator: Evaluator, entries: Collection, call: Call) -> Value:

@@ -122,9 +122,10 @@ def versions_at_hazards(evaluator: Evaluator, mark: Mark) -> dict[Cell, list[Any
     """For each cell written since the mark, the values that it had whenever something could have thrown."""
     versions: dict[Cell, list[Any]] = {}
     since: dict[Cell, int] = {}
-    for cell, old, hazards in evaluator.writes_since(mark):
+    evaluator.work -= (len(evaluator.trail) - mark.trail) >> 3
+    for cell, old, hazards in evaluator.trail[mark.trail :]:
         found = versions.setdefault(cell, [])
-        if hazards > since.get(cell, mark.hazards):
+        if hazards > since.get(cell, max(mark.hazards, cell.hazards)):
             found.append(old)
         since[cell] = hazards
     for cell, hazards in since.items():
@@ -147,7 +148,9 @@ def whatever_happened(evaluator: Evaluator, mark: Mark, span: Span) -> Iterator[
     interrupt(evaluator, {cell: found if was_dead else [*found, cell.value] for cell, found in versions.items()}, span)
     starting = {cell: cell.value for cell in versions}
     evaluator.dead = False
+    may_rethrow = evaluator.hazards > mark.hazards
     yield
+    evaluator.hazards += may_rethrow
     evaluator.redo({cell: value for cell, value in ending.items() if cell.value is starting[cell]})
     evaluator.dead |= was_dead
 

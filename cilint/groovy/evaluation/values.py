@@ -97,9 +97,10 @@ class Exit(NamedTuple):
 class Cell:
     """A place that can change. All state is in cells, so that an arm of a branch can be undone."""
 
-    __slots__ = ("born", "declared_at", "kept_as", "key", "name", "reads", "type", "value")
+    __slots__ = ("born", "declared_at", "hazards", "kept_as", "key", "name", "reads", "type", "value")
 
-    def __init__(self, value: Any, born: int, name: str = "", key: Hashable = None) -> None:
+    def __init__(self, value: Any, born: int, name: str = "", key: Hashable = None, hazards: int = 0) -> None:
+        self.hazards = hazards  # how many things could have thrown before it was born
         self.value = value
         self.born = born
         self.name = name

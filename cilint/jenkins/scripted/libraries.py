@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.calls import initialise_fields, refusal
+from cilint.groovy.evaluation.limits import WORK_PER_CHARACTER
 from cilint.groovy.evaluation.objects import Script
 from cilint.groovy.evaluation.values import Collection, Str, UndecidedError, Unknown, Value, string
 from cilint.groovy.parser import parse
@@ -81,6 +82,7 @@ class Libraries:
         if source not in pipeline.sources:
             pipeline.sources.append(source)
             pipeline.modules.append(module)
+            self.runtime.work += WORK_PER_CHARACTER * len(source.text) if self.runtime.work > 0 else 0
             pipeline.problems += self.shelf.problems(module)
             for error in module.errors:
                 span = source.span(error.start, error.end)

@@ -1,5 +1,6 @@
 """Whether the code that follows a failure does anything about it."""
 
+import re
 from bisect import bisect_left
 from functools import cached_property, lru_cache
 
@@ -10,6 +11,7 @@ from cilint.shell.script import Script, lasting_assignments
 
 _PRINTERS = frozenset(("echo", "printf", "true", ":", "cat", "tail", "head", "ls", "tee", "sleep", "continue"))
 _INSPECTORS = frozenset(("test", "[", "[[", "grep", "egrep", "diff", "cmp", "jq", "awk"))
+_TEST_OF_A_VALUE = r"""(?:-[zn]|\[|\btest) +["']?\$\{?(\w+)|\$\{(\w+):?[-?]"""
 _DEEPEST_CALL = 4
 
 
@@ -91,6 +93,11 @@ class Handling:
             return not any(found.name in self._consulted for found in assigned)
         name = command.name.rpartition("/")[2]
         return name in _PRINTERS or (name != "kill" and purpose(command.values) is Purpose.CLEANUP and "." not in name)
+
+    @cached_property
+    def last_tests(self) -> dict[str, int]:
+        """Where each variable is last tested for being empty."""
+        return {found[1] or found[2]: found.start() for found in re.finditer(_TEST_OF_A_VALUE, self.script.text)}
 
     @cached_property
     def last_inspection(self) -> int:

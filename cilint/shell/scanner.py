@@ -8,7 +8,8 @@ import re
 
 from cilint.shell.nodes import Excerpt, Expansion, Mark, Quoting
 
-DEEPEST_NESTING = 100
+DEEPEST_NESTING = 100  # each `elif` is a level too
+LONGEST_LIST = 1_000  # commands joined by `|`, `&&` and `||`; the grammar's memory grows with its square
 
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)+")
 _OPERATOR = re.compile(r";;&?|;&|&&|\|\||\|&|&>>?|<<<|<<-?|[<>]&|>>|>\||<>|[<>](?!\()|[;&|()]")
@@ -262,6 +263,8 @@ class _Commands:
         self.recent = ["", ""]  # the last two words of this command
         self.in_pattern = False
         self.in_test = False
+        self.joined = [0]  # the operators so far in the statement, and in each that is open around it
+        self.depths: list[int] = []  # the scanner's, outside each that is open
 
     def scan(self) -> bool:
         """Whether the closer was found."""
@@ -301,6 +304,7 @@ class _Commands:
             scanner.mask(scanner.at, scanner.at + 1, b" ")
         elif self.ends_command and not _CONTINUES.match(scanner.text, scanner.at):
             scanner.mask(scanner.at, scanner.at + 1, b";")
+            self.joined[-1] = 0
         scanner.at += 1
         self.expects_command, self.ends_command = True, False
         scanner.read_documents()
@@ -323,6 +327,7 @@ class _Commands:
             self.expects_command = True
             return
         scanner.operators.append(mark)
+        self._count(mark)
         self.recent = ["", ""]
         self.expects_command = "<" not in operator and ">" not in operator
         if operator in ("<<", "<<-"):
@@ -338,8 +343,18 @@ class _Commands:
         elif operator in "()":
             self._nest(mark)
 
+    def _count(self, operator: Mark) -> None:
+        if operator.name in (";", "&", ";;"):
+            self.joined[-1] = 0
+        elif operator.name in ("|", "|&", "&&", "||"):
+            self.joined[-1] += 1
+            if sum(self.joined) > LONGEST_LIST:
+                raise ScanError(f"past the limit of {LONGEST_LIST:,} commands in one list", *operator[1:], limit=True)
+
     def _nest(self, mark: Mark) -> None:
         if mark.name in _CLOSERS:
+            self.depths.append(self.scanner.depth)
+            self.joined.append(0)
             self.scanner.descend()
             self.open.append(mark)
         elif not self.open:
@@ -348,7 +363,8 @@ class _Commands:
             name, start, end = self.open[-1]
             raise ScanError(f"this `{name}` has no `{_CLOSERS[name]}` before `{mark.name}`", start, end)
         else:
-            self.scanner.depth -= 1
+            self.scanner.depth = self.depths.pop()
+            self.joined.pop()
             self.open.pop()
 
     def _word(self, mark: Mark) -> None:
@@ -372,6 +388,8 @@ class _Commands:
             self.expects_command = word != "case"
             self.ends_command = word not in _CLOSERS
         elif first and word in _LEAD_TO_A_COMMAND:
+            if word == "elif":
+                scanner.descend()
             self.expects_command, self.ends_command = True, False
         elif first and word == "time" and _TIMED_COMPOUND.match(scanner.text, end):
             scanner.mask(start, end, b" ")

@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from cilint.shell import nodes
-from cilint.shell.bashisms import find_bashisms
 from cilint.shell.nodes import Assignment, Body, Expansion, Function, Group, Loop, Mark, Quoting, Simple
 from cilint.shell.parser import MisreadError, assignment, build
 from cilint.shell.purposes import Purpose, purpose
-from cilint.shell.scanner import ScanError, Scanner
+from cilint.shell.scanner import DEEPEST_NESTING, LONGEST_LIST, ScanError, Scanner
 
-LONGEST_SCRIPT = 300_000
-MOST_ELIFS = 100  # each is a level of the tree
-MOST_PIPES = 2_000  # the grammar's memory grows with the square of a pipeline's length
+LONGEST_SCRIPT = 1_000_000
 
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
 _SYNTAX = re.compile(r"""['"`({)}]|<<|\b(?:if|fi|do|done|case|esac)\b""")
@@ -45,10 +42,6 @@ class Script:
             if len(text) > LONGEST_SCRIPT:
                 raise ScanError(f"longer than the limit of {LONGEST_SCRIPT:,} characters", 0, 0, limit=True)
             self._scanner.scan()
-            if self._scanner.masked.count(b"|") + self._scanner.masked.count(b"&&") > MOST_PIPES:
-                raise ScanError(f"past the limit of {MOST_PIPES:,} pipes and `&&`s", 0, 0, limit=True)
-            if self._scanner.masked.count(b"elif") > MOST_ELIFS:
-                raise ScanError(f"past the limit of {MOST_ELIFS} `elif`s", 0, 0, limit=True)
             self.body = build(self._scanner)
             self.readable = True
         except ScanError as error:
@@ -83,6 +76,15 @@ class Script:
     def commands(self) -> list[Simple]:
         """Every simple command in written order, those in functions and substitutions included."""
         return [command for command in self.all_commands if isinstance(command, Simple)]
+
+    @cached_property
+    def command_at(self) -> dict[int, Simple]:
+        return {command.start: command for command in self.commands}
+
+    @cached_property
+    def lone_commands(self) -> set[nodes.Command | None]:
+        """Those that are a whole statement."""
+        return {statement.only_command for statement in self.statements if not statement.background}
 
     @cached_property
     def functions(self) -> dict[str, Function]:
@@ -152,12 +154,19 @@ class Script:
     @cached_property
     def bashisms(self) -> list[Mark]:
         """Syntax that dash lacks, in written order."""
+        from cilint.shell.bashisms import find_bashisms
+
         return find_bashisms(self.text, self.all_commands, self.reads, self._scanner.operators)
 
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Script:
     return Script(text)
+
+
+def may_pass_a_limit(text: str) -> bool:
+    """False for most scripts, without parsing them."""
+    return len(text) > LONGEST_LIST or sum(map(text.count, ("(", "{", "if", "do", "case"))) > DEEPEST_NESTING
 
 
 def is_plain(text: str) -> bool:

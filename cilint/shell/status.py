@@ -177,7 +177,7 @@ class _Flow:
         elif isinstance(command, Group):
             self.body(command.body, frame)
         elif isinstance(command, If):
-            self.body(command.condition, frame._replace(after=self._answer(command), suspended=ASKED))
+            self._condition(command, frame._replace(after=ASKED, suspended=ASKED))
             self._arms((command.then, command.otherwise), frame)
         elif isinstance(command, Case):
             self._arms((*command.arms, ()), frame)
@@ -188,12 +188,17 @@ class _Flow:
             if self.state.directory != before.directory:
                 self.state = self.state._replace(directory=None)
 
-    def _answer(self, command: If) -> Fate:
-        """`if work; then ...; else echo failed; fi` drops a failure as `|| echo` does."""
-        swallowed = self.handling.body_swallows
-        if command.otherwise and swallowed(command.otherwise) and swallowed(command.then):
-            return Fate(Cause.HANDLER, command.otherwise[0].start, command.otherwise[-1].end)
-        return ASKED
+    def _condition(self, command: If, frame: _Frame) -> None:
+        """`if ! work; then echo failed; fi` drops a failure as `|| echo` does."""
+        statement = command.condition[0]
+        pipe, swallowed = statement.pipes[0], self.handling.body_swallows
+        failed, passed = (command.then, command.otherwise) if pipe.negated else (command.otherwise, command.then)
+        is_simple = len(command.condition) == len(statement.pipes) == len(pipe.commands) == 1
+        if is_simple and swallowed(failed) and (not passed or swallowed(passed)):
+            fate = Fate(Cause.HANDLER, failed[0].start, failed[-1].end)
+            self._command(pipe.commands[0], pipe, statement, fate, frame)
+        else:
+            self.body(command.condition, frame)
 
     def _arms(self, arms: tuple[Body, ...], frame: _Frame) -> None:
         before, merged = self.state, None

@@ -12,6 +12,7 @@ from cilint.shell.purposes import Purpose, plain_name, purpose
 # Without `call`, a batch file never returns to the one that ran it, and its status is the step's.
 _BATCH_FILES = re.compile(r"(?i)\.(?:bat|cmd)$|^(?:mvnw?|gradlew?|npm|npx|yarn|pnpm|ant|conda|sbt)$")
 _KEEP_ERRORLEVEL = frozenset(("echo", "rem", "set", "if", "for", "goto", "exit", "popd", "endlocal", "title", "pause"))
+_PROGRAMS = frozenset(("git", "docker", "python", "cmake", "dotnet", "7z", "tar", "xcopy", "robocopy", "npm", "cmd"))
 _BATCH_LINE = re.compile(r"(?:\^\n|[^\n])+")
 _POWERSHELL_TOKEN = re.compile(
     r"""<\#.*?(?:\#>|\Z) | (?<![^\s;])\#[^\n]* | @(["'])\n.*?(?:\n\1@|\Z) | '[^']*' | "(?:`.|[^"`])*" | `.
@@ -51,8 +52,12 @@ def batch_lines(text: str) -> list[Line]:
 
 
 def _is_program(line: Line) -> bool:
+    """Whether a PowerShell statement surely runs a program, as cmdlets and their aliases leave `$LASTEXITCODE`."""
     words = line.words
-    return bool(words) and purpose(words) not in (Purpose.OTHER, Purpose.PROBE, Purpose.CLEANUP)
+    if not words or words[0].endswith(".ps1") or words[0] in ("curl", "wget") or words[0].startswith("$"):
+        return False
+    known = purpose(words) not in (Purpose.OTHER, Purpose.PROBE, Purpose.CLEANUP)
+    return known or words[0].endswith(".exe") or words[0] in _PROGRAMS
 
 
 def overwritten_in_batch(text: str) -> Iterator[Overwritten]:
@@ -124,7 +129,7 @@ def overwritten_in_powershell(text: str, last_program_decides: bool) -> Iterator
         if "$lastexitcode" in lowered or "$?" in lowered or may_check or re.match(r"else|catch|throw|return", lowered):
             pending = []
         elif line.text not in ("{", "}"):
-            is_program = _is_program(line) and not name.endswith(".ps1")
+            is_program = _is_program(line)
             if is_program or lowered == "exit 0" or not last_program_decides:
                 yield from (Overwritten(work, line) for work in pending)
                 pending = [line] if is_program and purpose(line.words).is_work and "||" not in lowered else []

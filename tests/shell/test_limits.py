@@ -41,12 +41,13 @@ def test_shell_past_a_limit(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "'make && ' * 1_900 + 'make'",
-        "'make | ' * 1_900 + 'cat'",
+        "'make && ' * 990 + 'make'",
+        "'make | ' * 990 + 'cat'",
         "'( ' * 99 + 'make' + ' )' * 99",
         "'f0() { make; }\\n' + ''.join(f'f{n + 1}() {{ f{n}; f{n}; }}\\n' for n in range(50)) + 'f50'",
         "'f0() { make; }\\n' + ''.join(f'f{n + 1}() {{ f{n}; }}\\n' for n in range(2000)) + 'f2000; make'",
         "'f() { f; make; }; f'",
+        "'make && echo built | tee log\\n' * 5_000",
     ],
 )
 def test_shell_within_the_limits(text):

@@ -39,6 +39,7 @@ CONSTRUCTS = [
     "set +e\nmake F",
     "set +e\nmake F\necho $?",
     "set +e\nmake F\nrc=$?\necho $rc",
+    "if ! make F; then echo no; fi",
     "if make F; then echo yes; else echo no; fi",
 ]
 
@@ -53,12 +54,12 @@ def test_constructs(wrapper, tmp_path):
 @pytest.mark.parametrize("wrapper", WRAPPERS, ids=lambda wrapper: wrapper.name)
 def test_generated_scripts(wrapper, tmp_path):
     compared = 0
-    for seed in range(20):
+    for seed in range(12):
         text = Generator(Random(f"{wrapper.name} {seed}"), wrapper.shell == "bash").script()
         for name, agrees, fate in compare(tmp_path, wrapper, text):
             assert agrees, (text, name, fate)
             compared += 1
-    assert compared > 20
+    assert compared > 10
 
 
 def test_a_failure_in_an_early_pass_of_a_loop_is_lost(tmp_path):

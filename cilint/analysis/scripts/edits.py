@@ -4,6 +4,7 @@ What they insert has no quotes, `$` or backslashes, unless the string's own quot
 """
 
 import re
+from bisect import bisect_right
 
 from cilint.analysis.scripts.located import Located, Origin
 from cilint.ir.problems import Edit, Fix
@@ -38,7 +39,7 @@ def run_first(where: Located, offset: int, command: str) -> Edit | None:
         return None
     source, start, _ = edit.span
     indent = source.text[source.text.rfind("\n", 0, start) + 1 : start]
-    own_line = not indent.strip() and where.text[:offset].endswith("\n" + indent)
+    own_line = not indent.strip() and where.text.endswith("\n" + indent, 0, offset)
     return Edit(edit.span, f"{command}\n{indent}") if own_line and source.path.suffix not in (".yml", ".yaml") else edit
 
 
@@ -49,7 +50,8 @@ def turn_on_errexit(where: Located) -> Fix | None:
 
 def turn_on_pipefail(where: Located, offset: int) -> Fix | None:
     """Only bash is sure to have the option, so a script for `sh` moves to bash."""
-    statement = next(found for found in reversed(where.script.body) if found.start <= offset)
+    body = where.script.body
+    statement = body[bisect_right(body, offset, key=lambda found: found.start) - 1]
     setting = run_first(where, statement.start, "set -o pipefail")
     if where.dialect is Dialect.BASH:
         return fix("Add `set -o pipefail`", setting)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,38 +56,51 @@ class Refused(NamedTuple):
 def refused(inventory: Inventory, *kinds: str) -> Iterator[Refused]:
     for call in inventory.python_calls:
         words = [word.value for word in call.child.arguments]
-        if not _is_worth_reading(call.source.text, words):
+        if not _is_worth_reading(inventory.project, call, words):
             continue
         from cilint.shell.python.flags import refusals
+        from cilint.shell.python.syntax import PAST_THE_LIMITS, is_within_limits
 
         key = call.source, call.directory
         if key not in inventory.parsers:
             inventory.parsers[key] = _parser(inventory.project, call)
+            if not inventory.parsers[key] and not is_within_limits(call.source.text):
+                inventory.note_limit(call.source.span(0, 0), PAST_THE_LIMITS)
         if found := inventory.parsers[key]:
             parser, lenient = found
             yield from (Refused(call, refusal) for refusal in refusals(parser, words, lenient) if refusal.kind in kinds)
 
 
-def _is_worth_reading(text: str, words: list[str]) -> bool:
+def _is_worth_reading(project: Project, call: PythonCall, words: list[str]) -> bool:
     """Loading libcst takes longer than all the rest of a check, so it waits for a call that may be wrong."""
+    text = call.source.text
     flags = [word.partition("=")[0] for word in words if word.startswith("-")]
     if "ArgumentParser(" not in text:
-        return bool(words or "pars" in text) and "import" in text and bool(re.search(r"(?i)pars|main|cli|arg", text))
+        modules = (_module(project, call, name, folder) for name, folder in _imports(call.source))
+        return any(module and "argparse" in module.text for module in modules)
     declared = set(re.findall(r"""(?m)^[^#\n]*add_argument\(\s*(?:["']([-\w]+)["'],\s*)?["'](-[-\w]+)["']""", text))
     return bool(_MAY_REFUSE.search(text)) or not set(flags) <= {flag for pair in declared for flag in pair}
+
+
+def _imports(source: Source) -> Iterator[tuple[str, Path | None]]:
+    """Every name that an import may refer to, with the folder that it is relative to."""
+    for dots, package, names in re.findall(r"(?m)^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|.*)", source.text):
+        folder = source.path.parent.joinpath(*[".."] * (len(dots) - 1)) if dots else None
+        yield package, folder
+        yield from ((f"{package}.{name}".lstrip("."), folder) for name in re.findall(r"\w[\w.]*", names))
+
+
+def _module(project: Project, call: PythonCall, name: str, folder: Path | None) -> Source | None:
+    """Python looks beside the script, or in the current folder for `-m`. Projects often add their root as well."""
+    first = project.root / call.directory[1:] if call.child.module else call.source.path.parent
+    stem = name.replace(".", "/")
+    for base in (folder,) if folder else dict.fromkeys((first, project.root)):
+        if source := project.find(f"./{stem}/__init__.py", base) or project.find(f"{stem}.py", base):
+            return source
+    return None
 
 
 def _parser(project: Project, call: PythonCall) -> "tuple[Parser, bool] | None":
     from cilint.shell.python.interpreter import command_line_parser
 
-    # Python looks beside the script, or in the current folder for `-m`. Projects often add their root as well.
-    first = project.root / call.directory[1:] if call.child.module else call.source.path.parent
-
-    def find(name: str, folder: Path | None) -> Source | None:
-        stem = name.replace(".", "/")
-        for base in (folder,) if folder else (first, project.root):
-            if source := project.find(f"./{stem}/__init__.py", base) or project.find(f"{stem}.py", base):
-                return source
-        return None
-
-    return command_line_parser(call.source, find)
+    return command_line_parser(call.source, partial(_module, project, call))

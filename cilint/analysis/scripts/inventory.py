@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cilint.analysis.scripts.located import Located, Origin
 from cilint.analysis.sites import Site, sites_of
+from cilint.analysis.work import gives_verdict, may_do_anything
 from cilint.ir import steps as ir
-from cilint.ir.pipeline import Pipeline, Platform
+from cilint.ir.pipeline import Pipeline, Platform, Unread
 from cilint.ir.source import Source, Span
 from cilint.ir.steps import Dialect
 from cilint.ir.text import Literal, Piece, Text
@@ -18,7 +19,7 @@ from cilint.shell.children import Child, child_of
 from cilint.shell.fates import Cause, Ran
 from cilint.shell.nodes import Excerpt
 from cilint.shell.options import SHELLS
-from cilint.shell.script import Script, parse
+from cilint.shell.script import Script, may_pass_a_limit, parse
 from cilint.shell.shebang import read_shebang
 from cilint.shell.status import Start, moved
 
@@ -45,6 +46,7 @@ class Inventory:
     def __init__(self, pipeline: Pipeline, project: Project) -> None:
         self.project = project
         self.platform = pipeline.platform
+        self._unread = pipeline.unread
         self.sites = sites_of(pipeline, project)
         self.steps: list[Located] = []
         self.parsers: dict[tuple[Source, str], tuple[Parser, bool] | None] = {}  # of called scripts, once read
@@ -64,9 +66,24 @@ class Inventory:
             found += level
         return found
 
+    @cached_property
+    def last_judge(self) -> int:
+        """The order of the last step that may fail or mark the run by what earlier steps left, or -1."""
+        for site in reversed(self.sites.all):
+            step = site.step
+            decides = isinstance(step, ir.Fail | ir.SetResult) and not site.clauses
+            if decides or gives_verdict(step) or (may_do_anything(step) and not site.clauses):
+                return site.order
+        return -1
+
     @property
     def python_calls(self) -> list[PythonCall]:
         return self._python_calls if self.all else []
+
+    def note_limit(self, span: Span, limit: str) -> None:
+        """Has the summary say that a script was not checked."""
+        if limit and self._is_new(span, limit):
+            self._unread.append(Unread("limit", "a script", span, f"it is {limit}"))
 
     def _is_new(self, *key: Hashable) -> bool:
         size = len(self._seen)
@@ -93,9 +110,11 @@ class Inventory:
                     dialect = SHELLS[self.project.config.jenkins_shell]
                     start = Start(True, False, dialect is Dialect.BASH)
             located = Located(text.shown, text.span_of, step, site, dialect, start, directory, argument=text)
-            yield self._with_sources(located)
+            yield self._prepared(located)
 
-    def _with_sources(self, located: Located) -> Located:
+    def _prepared(self, located: Located) -> Located:
+        if located.is_posix and may_pass_a_limit(located.text):
+            self.note_limit(located.span_of(0, 1), located.script.limit)
         if located.is_posix and _SOURCES.search(located.text):
             names = [found.arguments[:1] for found in located.script.commands if found.name in ("source", ".")]
             sourced: list[tuple[str, Script]] = []
@@ -120,7 +139,7 @@ class Inventory:
             if found and ran.fate.cause not in (Cause.HANDLER, Cause.ASKED, Cause.BACKGROUND, Cause.ARGUMENT):
                 place = found.span_of(0, len(found.text))
                 if self._is_new(found.text, place, found.start, found.directory, found.step.status_ignored):
-                    yield self._with_sources(found)
+                    yield self._prepared(found)
 
     def _started(self, parent: Located, ran: Ran, child: Child) -> Located | None:
         directory = None if child.elsewhere else _within(parent.directory, ran.directory)
@@ -144,7 +163,7 @@ class Inventory:
             if (started := _from_shebang(source.text)) is None:
                 return None
             base.dialect, base.start = started
-        if base.dialect is Dialect.OTHER:
+        if base.dialect is Dialect.OTHER and not ran.pipe.negated:
             self._python_calls.append(PythonCall(parent, child, source, directory))
         return base
 

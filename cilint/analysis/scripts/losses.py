@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from cilint.analysis.scripts.inventory import Inventory
 from cilint.analysis.scripts.located import Located
-from cilint.analysis.work import gives_verdict, may_do_anything
 from cilint.ir import steps as ir
 from cilint.ir.pipeline import Platform
 from cilint.ir.problems import Related
@@ -91,18 +90,12 @@ def is_judged_by_results(inventory: Inventory, loss: Loss) -> bool:
     if loss.purpose in (Purpose.BUILD, Purpose.INSTALL, Purpose.DEPLOY) and not _runs_tests_too(loss):
         return False
     site = loss.where.site
-    for later in inventory.sites.all[site.order + 1 : _end_of_scope(inventory, loss)]:
-        step = later.step
-        if isinstance(step, ir.Report | ir.Fail | ir.SetResult) or gives_verdict(step) or may_do_anything(step):
-            return True
-    return False
+    if inventory.platform is Platform.JENKINS:
+        return inventory.last_judge > site.order
+    # GitLab shows reports but no report fails a job, which is by design for a linter's findings.
+    job = inventory.sites.inside(list(site.outward())[-1])
+    return loss.purpose is not Purpose.TEST and any(isinstance(later.step, ir.Report) for later in job)
 
 
 def _runs_tests_too(loss: Loss) -> bool:
     return bool(re.search(r"mvn|gradle|xcodebuild", loss.ran.words[0]))
-
-
-def _end_of_scope(inventory: Inventory, loss: Loss) -> int:
-    """Where the GitLab job ends, or else the pipeline."""
-    outermost = list(loss.where.site.outward())[-1]
-    return outermost.end if inventory.platform is Platform.GITLAB else len(inventory.sites.all)

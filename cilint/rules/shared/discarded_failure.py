@@ -1,7 +1,8 @@
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cilint.analysis.scripts.inventory import Inventory, inventory_of
-from cilint.analysis.scripts.located import Origin
+from cilint.analysis.scripts.located import Located, Origin
 from cilint.analysis.scripts.losses import Loss, by_piece, is_judged_by_results, lost, notes
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Severity
@@ -19,14 +20,20 @@ _MESSAGES = {
 _REWRITES = frozenset(("--fix", "-i", "--write", "-w", "--auto-correct", "--exit-zero"))
 
 
+@lru_cache(maxsize=1)
+def _last_strict_runs(where: Located) -> dict[tuple[str, ...], int]:
+    return {_program(ran.words): ran.command.start for ran in where.ran if not ran.fate.is_lost}
+
+
+def _program(words: tuple[str, ...]) -> tuple[str, ...]:
+    """The program and its first operand, so that `pytest --last-failed` repeats `pytest -x`."""
+    return tuple(plain_name(word) for word in words if not word.startswith("-"))[:2]
+
+
 def _is_tried_again(loss: Loss) -> bool:
     """Whether the same program also runs with its status in force: after a first attempt, or with stricter checks."""
-    return any(
-        (ran.command.start > loss.ran.command.start or loss.purpose is Purpose.LINT)
-        and not ran.fate.is_lost
-        and [plain_name(word) for word in ran.words[:2]] == [plain_name(word) for word in loss.ran.words[:2]]
-        for ran in loss.where.ran
-    )
+    strict = _last_strict_runs(loss.where).get(_program(loss.ran.words), -1)
+    return strict > loss.ran.command.start or (strict >= 0 and loss.purpose is Purpose.LINT)
 
 
 def _matters(inventory: Inventory, loss: Loss) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from cilint.analysis.scripts.inventory import inventory_of
 from cilint.ir.pipeline import Pipeline
-from cilint.ir.problems import Problem, Severity
+from cilint.ir.problems import Problem
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.script import is_plain
 
@@ -17,12 +17,9 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         if not where.is_posix or is_plain(where.text):
             continue
         script = where.script
-        if script.limit:
-            message = f"This script is not checked: it is {script.limit}. Move it to a file of its own."
-            yield Problem(message, where.span_of(0, 1), severity=Severity.INFO)
-        elif "${_unknown_}" in where.text or re.search(_ANOTHER_SHELL, where.text):
+        if "${_unknown_}" in where.text or re.search(_ANOTHER_SHELL, where.text):
             continue  # what is out of sight may open or close anything
-        elif error := script.syntax_error:
+        if error := script.syntax_error:
             yield Problem(f"The shell stops with a syntax error: {error.name}.", where.span_of(error.start, error.end))
         for delimiter, start, end in script.unclosed_documents:
             lines = [line.strip() for line in where.text[end:].splitlines()[1:] if line.strip()]

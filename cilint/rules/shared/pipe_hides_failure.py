@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from cilint.analysis.scripts.edits import turn_on_pipefail
@@ -8,6 +9,7 @@ from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Related
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
+from cilint.shell.handling import handling_of
 from cilint.shell.nodes import Pipe, Simple
 from cilint.shell.purposes import Purpose, label, purpose
 
@@ -45,12 +47,10 @@ def _matters(loss: Loss) -> bool:
     return loss.purpose is not Purpose.SCRIPT or all(purpose(words) is Purpose.PROBE for words in readers)
 
 
-def _why(where: Located) -> tuple[str, tuple[Related, ...]]:
-    for command in reversed(where.script.commands):
-        if command.name == "set" and "pipefail" in command.arguments and "+" in "".join(command.arguments):
-            return "pipefail has been turned off", (
-                Related(where.span_of(command.start, command.end), "Turned off here."),
-            )
+def _why(where: Located, offset: int) -> tuple[str, tuple[Related, ...]]:
+    switches = re.compile(r"\+\w*o +pipefail").finditer(where.text, 0, offset) if "pipefail" in where.text else ()
+    for switch in list(switches)[-1:]:
+        return "pipefail has been turned off", (Related(where.span_of(*switch.span()), "It is turned off here."),)
     if where.origin is not Origin.STEP:
         return "a child shell does not inherit pipefail", ()
     return "the script does not set pipefail" if where.shebang else "Jenkins' `sh` has no pipefail", ()
@@ -63,15 +63,16 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
     for loss in losses:
         by_script.setdefault(loss.where, []).append(loss)
     for loss in losses:
-        first, *others = by_script[loss.where]
+        first = by_script[loss.where][0]
         is_file = loss.where.origin is Origin.FILE  # one line mends all its pipes, so it is reported once
         if is_file and loss is not first:
             continue
+        others = by_script[loss.where][1:] if is_file else []
         where, last = loss.where, _pipe(loss).commands[-1]
         reader = label(last.values) if isinstance(last, Simple) and last.words else "the last command"
-        reason, related = _why(where)
+        reason, related = _why(where, loss.ran.fate.start)
         advice = "Run it under bash with `set -o pipefail`."
-        if "PIPESTATUS" in where.text[_pipe(loss).end :]:
+        if handling_of(where.script).reads("PIPESTATUS", last.end, len(where.text)):
             advice = "Read `PIPESTATUS` in the very next command, since every command resets it, or set pipefail."
         yield Problem(
             f"A failure of {loss.label} is hidden: the pipe takes the status of {reader}, and {reason}. {advice}",
@@ -79,7 +80,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
             (
                 *related,
                 *where.callers,
-                *(Related(other.span, "This pipe hides a failure too.") for other in others if is_file),
+                *(Related(other.span, "This pipe hides a failure too.") for other in others),
             ),
             turn_on_pipefail(where, _pipe(first).start),
         )

@@ -21,15 +21,18 @@ _ADVICE = {
 
 @rule("python-drops-status", Family.MASKED_EXIT)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
-    for where in context.analysis(inventory_of).all:
+    inventory = context.analysis(inventory_of)
+    for where in inventory.all:
         if where.dialect is not Dialect.OTHER or not counts(where) or not _MAY_DROP.search(where.text):
             continue
         if "subprocess" not in where.text and "system(" not in where.text:
             continue
         from cilint.shell.python.statuses import dropped_statuses
-        from cilint.shell.python.syntax import parse_python
+        from cilint.shell.python.syntax import PAST_THE_LIMITS, is_within_limits, parse_python
 
         python = parse_python(where.text)
+        if not python and not is_within_limits(where.text):
+            inventory.note_limit(where.span_of(0, 0), PAST_THE_LIMITS)
         for function, call, command in dropped_statuses(python) if python else ():
             work = next((found.values for found in parse(command).commands if purpose(found.values).is_work), None)
             if python and work and "||" not in command:

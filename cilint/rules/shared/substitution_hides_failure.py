@@ -8,6 +8,7 @@ from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Fix, Problem
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
+from cilint.shell.handling import handling_of
 from cilint.shell.nodes import Simple
 from cilint.shell.purposes import Purpose, plain_name
 from cilint.shell.script import lasting_assignments
@@ -34,14 +35,13 @@ def _may_fail(loss: Loss) -> bool:
 
 
 def _is_checked(loss: Loss, declaration: Simple) -> bool:
-    names = "|".join(found.name for found in lasting_assignments(declaration))
-    test = rf"""(?:-[zn]|\[\[?|\btest)\s+"?\$\{{?(?:{names})\b|\$\{{(?:{names}):?[-?]"""
-    return bool(re.compile(test).search(loss.where.text, declaration.end))
+    tested = handling_of(loss.where.script).last_tests
+    return any(tested.get(found.name, 0) > declaration.end for found in lasting_assignments(declaration))
 
 
 def _split(loss: Loss, declaration: Simple) -> Fix | None:
     where, assigned = loss.where, lasting_assignments(declaration)
-    alone = any(statement.only_command is declaration for statement in where.script.statements)
+    alone = declaration in where.script.lone_commands
     if len(declaration.words) != 2 or not assigned or not alone or declaration.redirects or declaration.assignments:
         return None
     keyword, name, word = declaration.words[0], assigned[0].name, assigned[0].word
@@ -56,7 +56,7 @@ def _split(loss: Loss, declaration: Simple) -> Fix | None:
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
     inventory = context.analysis(inventory_of)
     for loss, *_ in by_piece(filter(_may_fail, lost(inventory, Cause.DECLARATION))):
-        outer = next(found for found in loss.where.script.commands if found.start == loss.ran.fate.start)
+        outer = loss.where.script.command_at[loss.ran.fate.start]
         if not _is_checked(loss, outer):
             yield Problem(
                 f"`{outer.name}` succeeds even if {loss.label} fails, so the script carries on with an empty value. "

@@ -9,11 +9,12 @@ from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
 from cilint.shell.formatters import formats
 from cilint.shell.nodes import Word
-from cilint.shell.purposes import Purpose, label, plain_name, purpose
+from cilint.shell.purposes import Purpose, label, plain_name, purpose, purpose_of_name
 from cilint.shell.script import parse
 from cilint.shell.wrappers import launched
 
-_WRAPPER = re.compile(r"-exec|compose\b|\bscript +-")
+_WRAPPER = re.compile(r"-exec|compose\b|\bscript +-|sbatch")
+_ASKS_LATER = r"docker (?:wait|inspect)|squeue|sacct|scontrol"
 _COMPOSE_PASSES_ON = ("--exit-code-from", "--abort-on-container", "-d", "--detach", "--wait", "--no-start", "$")
 
 
@@ -50,17 +51,33 @@ def _script(words: tuple[Word, ...]) -> tuple[Word, str] | None:
     return (words[0], message) if parse(values[at + 1]).does_work else None
 
 
-_WRAPPERS = {"find": _find, "docker": _compose, "docker-compose": _compose, "podman": _compose, "script": _script}
+def _sbatch(words: tuple[Word, ...]) -> tuple[Word, str] | None:
+    named = purpose_of_name(words[-1].value.rpartition("/")[2])
+    if not named or not named.is_verdict or any(word.value.startswith(("--wait", "-W", "$")) for word in words):
+        return None
+    return words[0], "`sbatch` succeeds as soon as the job is queued, whatever becomes of it. Add `--wait`."
+
+
+_WRAPPERS = {
+    "sbatch": _sbatch,
+    "find": _find,
+    "docker": _compose,
+    "docker-compose": _compose,
+    "podman": _compose,
+    "script": _script,
+}
 
 
 @rule("wrapper-hides-failure", Family.MASKED_EXIT)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
-    for where in context.analysis(inventory_of).all:
+    scripts = context.analysis(inventory_of).all
+    for where in scripts:
         if not (where.is_posix and counts(where) and _WRAPPER.search(where.text)):
+            continue
+        if any(re.search(_ASKS_LATER, other.text) for other in scripts if other.site.order >= where.site.order):
             continue
         for ran in where.ran:
             words = ran.command.words[launched(ran.command.values).position :]
             judge = _WRAPPERS.get(plain_name(words[0].value)) if words and ran.fate.cause is Cause.FAILS else None
-            is_asked_later = re.search(r"docker (?:wait|inspect)", where.text)
-            if judge and not ran.pipe.bars and not is_asked_later and (found := judge(words)):
+            if judge and not ran.pipe.bars and not ran.captured and (found := judge(words)):
                 yield Problem(found[1], where.span_of(found[0].start, found[0].end), where.callers)

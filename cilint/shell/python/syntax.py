@@ -10,6 +10,9 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 LONGEST_PYTHON = 300_000
 DEEPEST_PYTHON = 60  # brackets, and blocks
 MOST_OPERATORS = 250  # in one expression, and `elif`s and `lambda`s in one file
+PAST_THE_LIMITS = (
+    f"past a limit for Python: {LONGEST_PYTHON:,} characters, {DEEPEST_PYTHON} levels or {MOST_OPERATORS} operators"
+)
 
 _TOKEN = re.compile(
     r"""(?P<string>(?P<prefix>\b[rRbBfFtTuU]{1,2})?(?P<quote>'''|\"\"\"|'|")(?:\\.|(?!(?P=quote))[^\\])*+(?P=quote)?)

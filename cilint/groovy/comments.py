@@ -8,14 +8,19 @@ from cilint.groovy import braces
 from cilint.groovy.lexer import Lexer
 from cilint.groovy.nodes import Call, Method, Module, Node, Property, walk
 from cilint.groovy.parser import read_tokens
-from cilint.groovy.tokens import END, GSTRING, NEWLINE, STRING, LimitError, Token
+from cilint.groovy.tokens import END, GSTRING, NAME, NEWLINE, STRING, LimitError, Token
 from cilint.ir.problems import Edit
 from cilint.ir.source import Span
 from cilint.records import record
 
-_MAY_BE_CODE = re.compile(r"""(?m)^[ \t}]*(?:[\w.]+[ \t]+){0,3}[\w.]+[ \t]*(?:[({'"=]|\w+:)""")
+_MAY_BE_CODE = re.compile(
+    r"""(?m)^[ \t}]*['"].*['"] *: *\{|^[ \t}]*(?:[\w.]+[ \t]+){0,3}[\w.]+[ \t]*(?:[({'"=[]|\w+:|: *\{)"""
+)
 _SIGNS_OF_CODE = frozenset({"{", "(", "=", STRING, GSTRING})
-_EXAMPLE = r"(?i)\b(?:examples?|usage|samples?|e\.g\.|for instance|such as|like (?:this|so)|how to|uncomment|syntax)\b"
+_EXAMPLE = (
+    r"(?im)\b(?:examples?|usage|samples?|syntax)\b.{0,40}:[ \t]*$|^\W*(?:example|usage)\b"
+    r"|\b(?:for example|for instance|e\.g|like this|like so|how to)\b"
+)
 
 
 @record
@@ -121,11 +126,19 @@ def _without_prose(tokens: list[Token]) -> list[Token]:
         if depth or kind not in (NEWLINE, END):
             line.append(token)
             continue
-        if line and line[-1][0] not in (".", ":", "?") and any(each[0] in _SIGNS_OF_CODE for each in line):
+        if [each[0] for each in line[1:3]] == [":", "{"] and line[0][0] in (NAME, STRING):
+            kept += _as_label(line)
+        elif line and line[-1][0] not in (".", ":", "?") and any(each[0] in _SIGNS_OF_CODE for each in line):
             kept += line
         kept.append(token)
         line = []
     return kept
+
+
+def _as_label(entry: list[Token]) -> list[Token]:
+    """`'name': { ... },` was cut out of a map, and can stand alone only as a labelled block."""
+    kind, start, end, value = entry[0]
+    return [(NAME, start, end, value if kind == NAME else value.value), *entry[1 : -1 if entry[-1][0] == "," else None]]
 
 
 def _parse(host: Module, text: str, offset: int) -> Module | None:

@@ -1,7 +1,8 @@
 """What commented-out code means in a pipeline."""
 
 from cilint.groovy.comments import CommentedCode
-from cilint.groovy.nodes import Call, Module, Node, String, walk
+from cilint.groovy.nodes import Block, Call, Labeled, Module, Node, walk
+from cilint.groovy.scopes import scopes
 from cilint.ir.problems import Edit, Fix
 from cilint.jenkins.helpers import file_helpers
 from cilint.jenkins.step_table import STEP_NAMES
@@ -12,16 +13,27 @@ def is_documentation(module: Module, comment: CommentedCode, node: Node) -> bool
     return comment.is_example(node) or (not module.root_at(comment.span.start) and file_helpers(module).is_open)
 
 
-def stages_in(module: Module, comment: CommentedCode) -> list[Call]:
-    """The outermost stages. A `stage(...) {` line alone does not count, since its steps still run."""
-    found: list[Call] = []
-    for call in comment.module.all(Call):
-        is_stage = call.name == "stage" and call.arguments and isinstance(call.arguments[0], String)
-        if is_stage and call.closure and not (found and call.start < found[-1].end):
-            inside = (node for node in walk(call.closure) if isinstance(node, Call))
-            if any(comment.is_whole(call) or (node.name in STEP_NAMES and comment.is_whole(node)) for node in inside):
-                found.append(call)
-    return [] if found and is_documentation(module, comment, found[0]) else found
+def stages_in(module: Module, comment: CommentedCode) -> list[tuple[Node, str]]:
+    """The outermost stages and parallel branches, with their titles.
+
+    A `stage(...) {` line alone does not count, since its steps still run.
+    """
+    tree = comment.module
+    candidates: list[tuple[Node, Node, str]] = [
+        (call, call.closure, tree.text(call.arguments[0]).strip("'\""))
+        for call in tree.all(Call)
+        if call.name == "stage" and call.arguments and call.closure
+    ]
+    branches = [node for node in tree.statements if isinstance(node, Labeled) and isinstance(node.statement, Block)]
+    if branches and scopes(module).uses_of("parallel"):
+        candidates += [(branch, branch.statement, branch.name) for branch in branches]
+    found: list[tuple[Node, str]] = []
+    for stage, body, title in sorted(candidates, key=lambda candidate: candidate[0].start):
+        calls = (node for node in walk(body) if isinstance(node, Call))
+        is_outermost = not found or found[-1][0].end <= stage.start
+        if is_outermost and any(comment.is_whole(call if call.name in STEP_NAMES else stage) for call in calls):
+            found.append((stage, title))
+    return [] if found and is_documentation(module, comment, found[0][0]) else found
 
 
 def deletion(comment: CommentedCode, first: Node, last: Node) -> Fix | None:

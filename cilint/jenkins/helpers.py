@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from cilint.groovy.nodes import (
-    Annotation,
     Call,
+    Chars,
     Closure,
     Constant,
     Declaration,
@@ -108,34 +108,58 @@ def _receiver_name(member: Call | Property) -> str | None:
 
 
 def find_helpers(pipeline: JenkinsPipeline, _project: Project | None = None) -> list[Helper]:
-    files = [file_helpers(module) for module in pipeline.modules]
+    from_outside = outside_mentions(pipeline)
     found = []
-    for file in files:
-        others = [other for other in files if other is not file and file.module.source is not pipeline.source]
+    for module in pipeline.modules:
+        file = file_helpers(module)
         for name, methods in file.methods.items():
-            mentions = [(file.module, mention) for mention in file.own_mentions(name)]
-            mentions += [(other.module, mention) for other in others for mention in _from_outside(file, name, other)]
-            found += [Helper(file.module, method, method.parameters, mentions) for method in methods]
+            mentions = [(module, mention) for mention in file.own_mentions(name)] + from_outside.get((module, name), [])
+            found += [Helper(module, method, method.parameters, mentions) for method in methods]
         for variable in file.closures:
-            mentions = [(file.module, use) for use in scopes(file.module).uses_of(variable)]
-            found.append(Helper(file.module, variable, getattr(variable.value, "parameters", None) or [], mentions))
+            mentions = [(module, use) for use in scopes(module).uses_of(variable)]
+            found.append(Helper(module, variable, getattr(variable.value, "parameters", None) or [], mentions))
     return found
 
 
-def _from_outside(file: FileHelpers, name: str, other: FileHelpers) -> list[Mention]:
-    """A library's method is reached through its global; a loaded file's through any variable."""
-    members = other.members.get(name, ())
-    if not file.global_name:
-        names = scopes(other.module)
-        return [member for member in members if _may_hold_script(member.receiver, names)]
-    found: list[Mention] = [member for member in members if _receiver_name(member) == file.global_name]
-    if name == "call" and file.global_name not in other.methods:
-        found += [use for use in scopes(other.module).free.get(file.global_name, ()) if isinstance(use, Call)]
+def outside_mentions(pipeline: JenkinsPipeline) -> dict[tuple[Module, str], list[tuple[Module, Mention]]]:
+    """Calls into a library's global or a loaded file, by that file and the name of the method."""
+    found: dict[tuple[Module, str], list[tuple[Module, Mention]]] = defaultdict(list)
+    by_global = {name: module for module in pipeline.modules if (name := file_helpers(module).global_name)}
+    for module in pipeline.modules if len(pipeline.modules) > 1 else ():
+        names = scopes(module)
+        globals_here = {name: by_global[name] for name in by_global.keys() & names.free.keys()}
+        homes: dict[Variable | str, Module] = {
+            name: home
+            for name, home in globals_here.items()
+            if not names.values_of(name) and name not in file_helpers(module).methods
+        }
+        for key, home in (homes | _loaded_into(pipeline, names)).items():
+            for use in names.uses_of(key):
+                member = module.parents.get(use)
+                if isinstance(use, Call):
+                    found[home, "call"].append((module, use))
+                elif isinstance(member, Call | Property) and member.receiver is use:
+                    found[home, member.name].append((module, member))
     return found
 
 
-def _may_hold_script(receiver: Node | None, names: Scopes) -> bool:
-    return isinstance(receiver, Name) and (receiver in names.variables or bool(names.values_of(receiver.name)))
+def _loaded_into(pipeline: JenkinsPipeline, names: Scopes) -> dict[Variable | str, Module]:
+    """The variables that hold the script of one `load`ed file and nothing else."""
+    found = {}
+    for call in names.uses_of("load"):
+        holder = names.holder(call)
+        path = call.argument("path", 0) if isinstance(call, Call) else None
+        if holder and isinstance(path, String) and path.pieces and isinstance(tail := path.pieces[-1], Chars):
+            ending = "/" + tail.value.lstrip("./")
+            homes = [each for each in pipeline.modules if each.source.path.as_posix().endswith(ending)]
+            values = [value for value in names.values_of(names.key(holder)) if not isinstance(value, Constant)]
+            if len(homes) == 1 == len(set(map(names.module.text, values))) and _returns_itself(homes[0]):
+                found[names.key(holder)] = homes[0]
+    return found
+
+
+def _returns_itself(module: Module) -> bool:
+    return bool(module.statements) and module.text(module.statements[-1]).split()[-1:] == ["this"]
 
 
 def is_directive(module: Module, call: Call) -> bool:
@@ -146,15 +170,6 @@ def is_directive(module: Module, call: Call) -> bool:
         if isinstance(outer, Call) and (outer.name in _HOLD_STEPS or outer.name == "pipeline"):
             return outer.name == "pipeline"
     return False
-
-
-def names_a_library(pipeline: JenkinsPipeline) -> bool:
-    """Whether any file asks for a shared library, which may define any name and read any parameter."""
-    return any(
-        any(annotation.name.endswith("Library") for annotation in module.all(Annotation))
-        or any(isinstance(use, Call) for name in ("library", "libraries") for use in scopes(module).uses_of(name))
-        for module in pipeline.modules
-    )
 
 
 def find_unused_helpers(pipeline: JenkinsPipeline, _project: Project) -> list[Helper]:

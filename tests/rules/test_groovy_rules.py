@@ -35,13 +35,15 @@ CASES = {
         PARAMETER % "" + 'node { sh "echo \\${CHIP}" }',
         PARAMETER % "" + "node { bat 'echo %CHIP%' }",
         PARAMETER % "" + "node { sh 'docker run -e CHIP image' }",
-        PARAMETER % "" + "node { sh './absent.sh' }",
+        PARAMETER % "" + "node { sh 'git clone https://example.org/a && a/run.sh' }",
         PARAMETER % "" + 'echo "${params}"',
         "@Library('a') _⏎" + PARAMETER % "" + "deploy()",
     ],
     "commented-out-stage": [
         "node {⏎// Too slow for now.⏎// «stage('a') { sh 'a' }⏎⏎// stage('b') { sh 'b' }⏎}",
         "node {⏎/* «stage('a') {⏎  stage('b') { sh 'b' }⏎} */⏎sh 'c'⏎/* «stage('d') { sh 'd' } */⏎}",
+        "parallel(⏎// «'mi 250': {⏎//   tune(1)⏎// },⏎b: { tune(2) })",
+        "node {⏎// GPU memory usage is too high. Uncomment later.⏎// «stage('a') { sh 'a' }⏎}",
         "node {⏎// stage('a') {⏎sh 'a'⏎// }⏎}",
         "// stage('a') { tune() }⏎def call() { sh 'a' }",
         "node { sh 'rm a/* // stage(\"b\") { c } */' }",
@@ -56,6 +58,7 @@ CASES = {
         stage("allOf { branch 'a'; «expression { return false } }"),
         stage("not { «expression { true } }"),
         stage("«expression { 1 == 2 }"),
+        stage("«equals expected: true, actual: false"),
         stage("anyOf { branch 'a'; expression { false } }"),
         stage("expression { if (env.A) { return true }; return false }"),
         "if (false) { echo 'debug' }",
@@ -67,6 +70,8 @@ CASES = {
         "@Library('a') _⏎// def sweep() { sh 'a' }⏎sweep()",
         "// def sweep() { sh 'a' }⏎sweep = { sh 'b' }⏎sweep()",
         "def sweeps(a, b) { sh a + b }⏎sweeps(1, 2)⏎sweep(1, 2, 3)",
+        "def publishTestResults() { junit 'a' }⏎node { «publishResults() }",
+        "// def sweep() { sh 'a' }⏎def old() { sweep() }⏎echo 'b'",
         "node { email 'a' }",
         "def step1() { sh 'a' }⏎pipeline { agent any; stages { stage('a') { steps { step1() } } } }",
     ],
@@ -192,3 +197,12 @@ def test_other_files_of_the_project_count(check):
     rules = {finding.rule for finding in check(files)}
     assert "wrong-argument-count" in rules
     assert not rules & {"unused-parameter", "undefined-helper", "unused-helper"}
+
+
+def test_calls_into_a_loaded_file_are_checked(check):
+    files = {
+        "Jenkinsfile": "node {\ndef ci = load 'ci.groovy'\nci.sweep()\nci.tuneAl(1)\nci.tuneAll(1, 2)\nci.sh 'a'\n}",
+        "ci.groovy": "// def sweep() { sh 'a' }\ndef tuneAll(chip) { sh chip }\nreturn this\n",
+    }
+    found = {(finding.span.line, finding.rule) for finding in check(files) if finding.family == "undefined"}
+    assert found == {(3, "undefined-helper"), (4, "undefined-helper"), (5, "wrong-argument-count")}

@@ -29,12 +29,39 @@ _ITERATORS = ("each", "eachWithIndex", "collect", "collectEntries", "times", "up
 _ADDERS = ("add", "put", "putAt", "putAll", "push")
 
 
+class _Loop:
+    """What a loop changes on every turn, and which collections it hands to `parallel`."""
+
+    def __init__(self, module: Module, loop: Node) -> None:
+        names = scopes(module)
+        self.changed: dict[Variable | str, Name | Variable] = {}
+        self.run_inside: set[Variable | str] = set()
+        stored_until = 0  # what a stored closure sets, it sets only later
+        for node in walk(loop):
+            target = node.target if isinstance(node, Assign) else None
+            if isinstance(node, Unary) and node.operator in ("++", "--"):
+                target = node.operand
+            elif isinstance(node, Closure) and _store(module, node):
+                stored_until = max(stored_until, node.end)
+            elif isinstance(node, Call) and node.name == "parallel":
+                self.run_inside.update(names.key(each) for each in node.arguments if isinstance(each, Name))
+            if isinstance(target, Name) and node.start >= stored_until:
+                key = names.key(target)
+                if isinstance(key, str) or not loop.start < key.start < loop.end:
+                    self.changed.setdefault(key, target)
+        if isinstance(loop, ForIn):
+            self.changed[loop.variable] = loop.variable
+        elif isinstance(loop, While) and isinstance(loop.setup, Declaration):
+            self.changed[loop.setup.variables[0]] = loop.setup.variables[0]
+
+
 @rule("captured-loop-variable", Family.GROOVY)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for module in context.pipeline.modules:
+        loops: dict[Node, _Loop] = {}
         for closure in module.all(Closure):
             if store := _store(module, closure):
-                for read, changed in _stale_reads(module, closure, store).values():
+                for read, changed in _stale_reads(module, closure, store, loops).values():
                     yield Problem(
                         f"This closure runs after the loop, so every copy of it sees the last `{read.name}`. Copy the "
                         "value with `def` inside the loop, and read the copy.",
@@ -66,50 +93,28 @@ def _store(module: Module, value: Node, follow: bool = True) -> Node | None:
     return None
 
 
-def _stale_reads(module: Module, closure: Closure, store: Node) -> dict[str, tuple[Name, Name | Variable]]:
+def _stale_reads(
+    module: Module, closure: Closure, store: Node, loops: dict[Node, _Loop]
+) -> dict[str, tuple[Name, Name | Variable]]:
     names = scopes(module)
     while isinstance(store, Index | Property):
         store = store.receiver
     found: dict[str, tuple[Name, Name | Variable]] = {}
-    for loop in module.ancestors(closure):
-        if not isinstance(loop, ForIn | While) and not (isinstance(loop, Call) and loop.name in _ITERATORS):
-            continue
-        if not isinstance(store, Name) or _is_used_up(module, loop, store):
+    if not isinstance(store, Name):
+        return found
+    collection = names.key(store)
+    for node in filter(_is_loop, module.ancestors(closure)):
+        loop = loops[node] = loops.get(node) or _Loop(module, node)
+        if collection in loop.run_inside or (isinstance(collection, Variable) and node.start < collection.start):
             break
-        changing = _changed_by(module, loop, closure)
-        for node in walk(closure):
-            if isinstance(node, Name) and (changed := changing.get(names.key(node))):
-                if not names.is_read(node):
-                    del changing[names.key(node)]
-                elif node.name != store.name:
-                    found.setdefault(node.name, (node, changed))
+        own = {collection}
+        for name in walk(closure):
+            if isinstance(name, Name) and (key := names.key(name)) in loop.changed and key not in own:
+                own.add(key)
+                if names.is_read(name):
+                    found.setdefault(name.name, (name, loop.changed[key]))
     return found
 
 
-def _is_used_up(module: Module, loop: Node, store: Name) -> bool:
-    """Whether the closures run within the turn that makes them."""
-    names = scopes(module)
-    key = names.key(store)
-    if isinstance(key, Variable) and loop.start < key.start < loop.end:
-        return True
-    inside = (use for use in names.uses_of(key) if loop.start < use.start < loop.end)
-    return any(getattr(module.parents.get(use), "name", "") == "parallel" for use in inside)
-
-
-def _changed_by(module: Module, loop: Node, closure: Closure) -> dict[Variable | str, Name | Variable]:
-    """The loop's own variables, and those from outside that it sets before the closure."""
-    names = scopes(module)
-    found: dict[Variable | str, Name | Variable] = {}
-    for node in walk(loop):
-        target = node.target if isinstance(node, Assign) else None
-        if isinstance(node, Unary) and node.operator in ("++", "--"):
-            target = node.operand
-        if isinstance(target, Name) and not closure.start <= node.start < closure.end:
-            key = names.key(target)
-            if isinstance(key, str) or not loop.start < key.start < loop.end:
-                found.setdefault(key, target)
-    if isinstance(loop, ForIn):
-        found[loop.variable] = loop.variable
-    elif isinstance(loop, While) and isinstance(loop.setup, Declaration):
-        found[loop.setup.variables[0]] = loop.setup.variables[0]
-    return found
+def _is_loop(node: Node) -> bool:
+    return isinstance(node, ForIn | While) or (isinstance(node, Call) and node.name in _ITERATORS)

@@ -13,8 +13,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for module in context.pipeline.modules:
         for comment in commented_code(module):
             if stages := stages_in(module, comment):
-                first = stages[0]
-                title = comment.module.text(first.arguments[0]).strip("'\"")
+                first, title = stages[0]
                 more = len(stages) - 1
                 subject = f"The stage `{title}` and {more} more are" if more else f"The stage `{title}` is"
                 them = "them" if more else "it"
@@ -22,5 +21,5 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                     f"{subject} commented out, and no run shows that. Restore {them}, put {them} behind a condition, "
                     f"or delete {them}.",
                     first_line(comment.module.span(first)),
-                    fix=deletion(comment, first, stages[-1]),
+                    fix=deletion(comment, first, stages[-1][0]),
                 )

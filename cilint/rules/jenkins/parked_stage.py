@@ -30,7 +30,10 @@ def _work_in(module: Module, block: Node) -> str | None:
 
 
 def _fixed_to(outcome: bool, condition: Node) -> Node | None:
-    """The `expression` that gives a Declarative condition this outcome, whatever else holds."""
+    """The part that gives a Declarative condition this outcome, whatever else holds."""
+    if isinstance(condition, Call) and condition.name == "equals":
+        sides = [entry.value.value for entry in condition.named if isinstance(entry.value, Constant)]
+        return condition if len(sides) == 2 and (sides[0] == sides[1]) == outcome else None
     if not isinstance(condition, Call) or not condition.closure or not condition.closure.statements:
         return None
     parts = condition.closure.statements

@@ -56,15 +56,19 @@ def _problem(pipeline: JenkinsPipeline, module: Module, variable: Variable, uses
 
 def _may_come_from_environment(pipeline: JenkinsPipeline, module: Module, variable: Variable) -> bool:
     """A name that nothing binds is looked up among the environment variables."""
-    name = re.escape(variable.name)
     if variable.name in pipeline.parameters or re.fullmatch(_FROM_JENKINS, variable.name):
         return True
-    spelt_out = rf"""(?i)\b(?:env|params)\.{name}\b|['"]{name}=|(?-i:[:(]\s*['"]{name}['"])"""
-    if any(re.search(spelt_out, source.text) for source in pipeline.sources):
+    if any(variable.name.lower() in other.analysis(_environment_names) for other in pipeline.modules):
         return True
     names = scopes(module)
     writes = (use for use in names.uses_of(variable) if not names.is_read(use))
     return any(getattr(outer, "name", "") == "environment" for use in writes for outer in module.ancestors(use))
+
+
+def _environment_names(module: Module) -> set[str]:
+    """Names that are written as a step would set them, or as `env.X` would read them. Case does not count there."""
+    spellings = re.findall(r"""\b(?:env|params)\.(\w+)|['"](\w+)=|:\s*['"](\w+)['"]""", module.source.text)
+    return {"".join(groups).lower() for groups in spellings}
 
 
 def _make_field(module: Module, variable: Variable) -> Fix | None:

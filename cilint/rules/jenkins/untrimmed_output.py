@@ -1,4 +1,5 @@
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import takewhile
@@ -60,9 +61,18 @@ def _uses(module: Module, call: Call) -> Iterable[Node]:
     if holder := names.holder(call):
         uses = names.uses_after(names.key(holder), call.end)
     elif isinstance(parent, Assign) and (target := module.text(parent.target)).startswith("env."):
-        members = (node for node in module.all(Property) if node.start > call.end and module.text(node) == target)
+        same = module.analysis(_environment_members).get(target, [])
+        members = (same[at] for at in range(bisect_left(same, call.end, key=lambda node: node.start), len(same)))
         uses = merge(members, names.uses_after(target.removeprefix("env."), call.end), key=lambda node: node.start)
     return takewhile(names.is_read, uses)
+
+
+def _environment_members(module: Module) -> dict[str, list[Property]]:
+    found: dict[str, list[Property]] = {}
+    for member in sorted(module.all(Property), key=lambda node: node.start):
+        if getattr(member.receiver, "name", None) == "env":
+            found.setdefault(module.text(member), []).append(member)
+    return found
 
 
 def _harm(module: Module, use: Node) -> str | None:

@@ -8,7 +8,6 @@ from cilint.ir.problems import Problem, Related, Severity
 from cilint.ir.source import Span
 from cilint.ir.steps import Shell, Unknown, walk
 from cilint.ir.symbols import SymbolKind
-from cilint.jenkins.helpers import names_a_library
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.project.project import Project
 from cilint.rules.rule import Context, Family, rule
@@ -17,11 +16,12 @@ MOST_FILES_SEARCHED = 2_000
 
 # Programs, plugins and the job's own checkout read these from the environment.
 _READ_ELSEWHERE = (
-    r"(?i)(?:\w+_)?(?:proxy|home|opts|options|(?:c|cxx|cpp|f|ld|make|rust|go)flags|visible_devices|num_threads)"
-    r"|(?:aws|tf|ansible|docker|compose|cuda|nccl|omp|ompi|slurm|sbatch|cmake|ctest|gerrit|git|npm_config|pip|python"
-    r"|pytest|cargo|ccache|conda|node|rails|cypress|helm|kube|vault|sonar|ghprb|gitlab)[_A-Z]\w*"
-    r"|cc|cxx|fc|path|lang|tz|ci|verbose|sha1|payload|goos|goarch|\w*(?:branch|refspec)(?:_?name)?"
+    r"(?i)(?:\w+_)?(?:proxy|home|opts|(?:c|cxx|cpp|f|ld|make|rust|go)flags|visible_devices|num_threads|addopts)"
+    r"|(?:aws|tf_var|ansible|compose|nccl|omp|ompi|slurm|sbatch|ctest|gerrit|npm_config|pip|ccache|cypress|vault)_\w+"
+    r"|ghprb\w+|gitlab\w+|cc|cxx|fc|(?:python|ld_library_)?path|lang|tz|ci|sha1|payload|goos|goarch|node_env|rails_env|docker_buildkit"
+    r"|docker_host|kubeconfig|\w*(?:branch|refspec)(?:_?name)?"
 )
+_FETCHES_OTHER_SCRIPTS = r"\bgit +clone\b|\bgit\b.{0,200}\burl *:|\buserRemoteConfigs"
 _MAY_READ_VARIABLES = (
     r"(?i)(?:^|/)(?:\w*makefile|\w*dockerfile|cmakelists|\w*file$|[^./]+$)"
     r"|\.(?:sh|bash|py|pl|rb|js|ts|go|ps1|bat|cmd|mk|cmake|gradle|kts|groovy|xml|ya?ml|json|toml|ini|cfg|tf|j2|env)$"
@@ -45,12 +45,14 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     unused = [parameter for parameter in unused if all(in_comment for _, in_comment in mentions[parameter.name])]
     for parameter in _absent_from_scripts(unused, pipeline, context.project):
         related = tuple(Related(span, "only a comment mentions it") for span, _ in mentions[parameter.name][:1])
-        message = f"Nothing here reads the parameter `{parameter.name}`, so setting it seems to change nothing."
+        message = (
+            f"Nothing in this project reads the parameter `{parameter.name}`, so setting it seems to change nothing."
+        )
         yield Problem(f"{message} Use it or remove it.", parameter.span, related)
 
 
 def _may_be_read_unseen(pipeline: JenkinsPipeline) -> bool:
-    if pipeline.is_fragment or pipeline.unread or names_a_library(pipeline):
+    if pipeline.is_fragment or pipeline.unread:
         return True
     return any(map(_reads_by_computed_name, pipeline.modules)) or any(
         isinstance(step, Unknown) for step, _ in walk(pipeline.flow)
@@ -81,25 +83,12 @@ def _mentions(pipeline: JenkinsPipeline, parameter: Parameter) -> Iterator[tuple
                 yield span, any(start <= span.start < end for start, end in module.comments)
 
 
-def _runs_foreign_scripts(pipeline: JenkinsPipeline, commands: str, project: Project) -> bool:
-    """Whether it fetches another repository, or names a script that is not in this one."""
-    if re.search(r"\bgit +clone\b", commands) or re.search(
-        r"\bgit\b.*\burl *:|\buserRemoteConfigs", pipeline.source.text
-    ):
-        return True
-    named = set(re.findall(r"(?<![\w.-])[\w.-]+\.(?:sh|bash|py|pl|rb|ps1|bat|cmd)\b", commands))
-    return bool(named and named - {path.rpartition("/")[2] for path in project.paths})
-
-
 def _absent_from_scripts(parameters: list[Parameter], pipeline: JenkinsPipeline, project: Project) -> list[Parameter]:
     """Every process that a step starts has the parameters in its environment."""
-    scripts = [item.shown for step, _ in walk(pipeline.flow) if isinstance(step, Shell) for item in step.items]
-    if not parameters or not scripts:
+    if not parameters or not any(isinstance(step, Shell) for step, _ in walk(pipeline.flow)):
         return parameters
-    if _runs_foreign_scripts(pipeline, "\n".join(scripts), project):
-        return []
     names = [name for name in project.paths if re.search(_MAY_READ_VARIABLES, name) and "enkinsfile" not in name]
-    if len(names) > MOST_FILES_SEARCHED:
+    if len(names) > MOST_FILES_SEARCHED or re.search(_FETCHES_OTHER_SCRIPTS, pipeline.source.text):
         return []
     for name in names:
         if parameters and (source := project.find(name)) and source not in pipeline.sources:

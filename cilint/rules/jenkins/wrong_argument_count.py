@@ -14,27 +14,28 @@ from cilint.rules.rule import Context, Family, rule
 @rule("wrong-argument-count", Family.UNDEFINED, Severity.ERROR)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for helper in context.analysis(find_helpers):
-        file = file_helpers(helper.module)
-        overloads = file.methods.get(helper.name, [])
+        overloads = file_helpers(helper.module).methods.get(helper.name, [])
         if overloads[:1] != [helper.node] or helper.module.errors:
             continue
+        distinct = list({argument_range(method): method for method in overloads}.values())
         for module, call in helper.mentions:
-            is_certain = module is helper.module or file.global_name
-            if not is_certain or not isinstance(call, Call) or any(accepts(method, call) for method in overloads):
+            if not isinstance(call, Call) or any(accepts(method, call) for method in distinct):
                 continue
             # What fits no helper falls through to a step of that name, which is how a helper wraps one.
             owner = scopes(module).definition_at(call)
-            may_be_step = not call.receiver and (call.name in STEP_NAMES or owner in overloads)
+            may_be_step = not call.receiver and (
+                call.name in STEP_NAMES or (owner is not None and owner.name == call.name)
+            )
             if may_be_step or isinstance(owner, Class) or is_directive(module, call):
                 continue
             if module is helper.module and context.project.locate(f"vars/{call.name}.groovy"):
                 continue
-            takes = " or ".join(dict.fromkeys(map(_described, overloads)))
+            takes = " or ".join(map(_described, distinct))
             yield Problem(
                 f"`{call.name}` takes {takes} argument{'s' * (takes != '1')}, but gets {argument_count(call)}"
                 f"{' (named ones count as one map)' * bool(call.named)}. The call fails when it is reached.",
                 module.name_span(call),
-                tuple(Related(helper.module.name_span(method), "defined here") for method in overloads),
+                tuple(Related(helper.module.name_span(method), "defined here") for method in distinct),
             )
 
 

@@ -1,6 +1,5 @@
 """`spec:inputs`: what a file declares, and the values that it is given."""
 
-import json
 from typing import Any, NamedTuple
 
 from cilint.gitlab.nodes import (
@@ -150,6 +149,8 @@ def _coerced(value: Node, kind: str) -> Node:
     """GitLab makes a string of anything, and reads a string as JSON for the other types."""
     if _type_of(value) == kind:
         return value
+    import json
+
     if kind == "string":
         return _from_data(value.string if isinstance(value, Scalar) else json.dumps(to_data(value)), value.span)
     try:

@@ -1,6 +1,5 @@
 """Puts inputs in place of `$[[ inputs.name ]]`."""
 
-import json
 import re
 
 from cilint.gitlab.inputs import Input
@@ -178,4 +177,6 @@ def _computed(text: str, span: Span) -> Interpolated:
 def _as_text(node: Node, span: Span) -> Interpolated:
     if isinstance(node, Missing):
         return Interpolated(span.text, span, Text.unknown(span), False)
+    import json
+
     return _computed(json.dumps(to_data(node), ensure_ascii=False), span)

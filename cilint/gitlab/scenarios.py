@@ -23,6 +23,7 @@ from cilint.ir.scenario import Scenario, subjects_of
 from cilint.ir.solver import Solver
 
 MOST_SPECIAL_VALUES = 1  # a case that takes more variables than this to bring about is not worth a finding
+_USUAL_BRANCH, _USUAL_TAG = "main", "v1.0"
 _COMMON_EVENTS = {"merge_request": MERGE_REQUEST, "schedule": "schedule", r"\bweb\b": "web"}
 
 
@@ -57,6 +58,8 @@ class Scenarios:
         own = Scenario({each: None for each in usual if each.kind is Kind.VARIABLE and each.name in self._set_by_jobs})
         for tried in (everyday, own.reduce(condition)):
             found = self.solver.witness(tried)
+            if found and found.values.get(TAG) == _USUAL_BRANCH:
+                found = self.solver.witness(all_of(tried, Equals(TAG, _USUAL_TAG))) or found
             if found and found.real:
                 values = {each: value for each, value in found.values.items() if usual.get(each, False) != value}
                 special = [each for each in values if each.kind is not Kind.FACT]

@@ -10,8 +10,10 @@ from cilint.ir.source import Source, Span
 from cilint.ir.symbols import Symbol, SymbolKind
 from cilint.project.project import Project
 
+MOST_SEARCHED_FILES = 2000
 
-def dead_templates(pipeline: GitLabPipeline, _project: Project) -> dict[Symbol, list[Span]]:
+
+def dead_templates(pipeline: GitLabPipeline, project: Project) -> dict[Symbol, list[Span]]:
     """Each with its uses, all of which are in other dead templates. Empty if code out of sight may use them."""
     if not pipeline.is_complete or not pipeline.definitions or _generates_children(pipeline):
         return {}
@@ -33,10 +35,14 @@ def dead_templates(pipeline: GitLabPipeline, _project: Project) -> dict[Symbol, 
     for template, spans in uses.items():
         for span in spans:
             used_by[holder(span)].append(template)
-    pending = used_by[None]
-    while pending:
-        if uses.pop(live := pending.pop(), None) is not None:
-            pending += used_by[live]
+
+    def bring_to_life(pending: list[Symbol]) -> None:
+        while pending:
+            if uses.pop(live := pending.pop(), None) is not None:
+                pending += used_by[live]
+
+    bring_to_life(used_by[None])
+    bring_to_life(_named_elsewhere(list(uses), pipeline, project) if uses else [])
     # A file with inputs is written for other projects to include.
     reusable = {symbol.span.source for symbol in pipeline.symbols if symbol.kind is SymbolKind.INPUT} - {
         pipeline.source
@@ -46,6 +52,21 @@ def dead_templates(pipeline: GitLabPipeline, _project: Project) -> dict[Symbol, 
         for template, spans in uses.items()
         if template.span.source not in reusable
     }
+
+
+def _named_elsewhere(templates: list[Symbol], pipeline: GitLabPipeline, project: Project) -> list[Symbol]:
+    """A pipeline under a name that no search finds may include the same files, so every YAML file has a say."""
+    paths = sorted(
+        (path for path in project.paths if path.endswith((".yml", ".yaml"))), key=lambda path: path.count("/")
+    )
+    words: set[str] = set()
+    for source in filter(None, map(project.find, paths[:MOST_SEARCHED_FILES])):
+        if source not in pipeline.sources and ("extends" in source.text or "!reference" in source.text):
+            words.update(
+                word.strip()
+                for word in re.findall(r"""(?m)(?:extends:|^ *-|[\[,]) *["']?(\.[^\n,\]"'#]+)""", source.text)
+            )
+    return [template for template in templates if template.name in words]
 
 
 def _generates_children(pipeline: GitLabPipeline) -> bool:

@@ -76,6 +76,8 @@ CASES = [
         ".t: {script: pack $CI_COMMIT_TAG}\na: {extends: .t, only: [tags]}\nb: {extends: .t, only: [branches]}\n",
         "",
     ),
+    ("variable-unset-in-job", script("- pack $CI_COMMIT_BRANCH$CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"), ""),
+    ("commented-out-check", script("# - rake ui_tests", "- rake everything"), ""),
     ("runtime-variable-in-rules", rule_with('$CI_JOB_STATUS == "failed"'), "warning"),
     ("runtime-variable-in-rules", "variables: {V: '0'}\n" + VERSION + rule_with('$V == "1"'), ""),
     ("duplicate-pipelines", rule_with("$A") + "    - when: always\n", ""),
@@ -125,9 +127,18 @@ def test_a_template_that_only_a_child_pipeline_uses_is_used(found):
     assert not found("unused-template", files)
 
 
+def test_a_template_that_a_pipeline_under_another_name_uses_is_used(found):
+    files = {
+        ".gitlab-ci.yml": "include: .shared.yml\n" + JOB,
+        ".internal.yml": "include: .shared.yml\njob:\n  extends:\n    - .base\n",
+        ".shared.yml": ".base: {extends: .inner}\n.inner: {script: x}\n",
+    }
+    assert not found("unused-template", files)
+
+
 def test_the_scenario_is_named(found):
     (finding,) = found("needed-job-left-out", "first: {script: x, except: [tags]}\n" + JOB + "  needs: [first]\n")
-    assert "a push of tag" in finding.message
+    assert 'a push of tag "v1.0"' in finding.message
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,12 @@ from cilint.gitlab.scripts import Code
 from cilint.ir.problems import Problem, Severity
 from cilint.ir.source import Span
 from cilint.rules.rule import Context, Family, rule
-from cilint.shell.purposes import Purpose, purpose
+from cilint.shell.checks import is_prose, kind_of, looks_like_a_command, verdict_of
+from cilint.shell.purposes import Purpose
 
 _COMMENTS_AFTER = r"(?:[^\n]*)(?:\n(?:[ \t]*\n)*(?:[ \t]+#|#+ +- ).*)*"
 _COMMENTED_LINE = r"(?m)^[ \t]*#+[ \t]*(- +)?(\S.*)$"
-_PROSE = (
-    r"(?i)(?<![-\w/$.])(the|is|are|we|to|this|that|of|it|not|does|will|should|because|since|which|see|needs?|and|for"
-    r"|with|on|in)(?![-\w/=.])|^`|^(?-i:[A-Z][a-z]*):? |\.$"
-)
-_ASSERTION = r"(?:test|\[\[?) +(?:! +)?-[nzfesd] [^;&|]*$|(?:diff|cmp) |grep +-\w*q[^;&|]*$|exit +[1-9]"
+_MANY_PURPOSES = ("make", "git", "cmake", "ninja", "python", "python3", "npm", "cargo", "go")
 
 
 @rule("commented-out-check", Family.COMMENTED_OUT)
@@ -29,8 +26,12 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         if not commented:
             continue
         code = Code(tuple(map(text_of, flattened(script))))
-        kinds = {_kind(run.command.values, run.item.shown[run.command.start : run.command.end]) for run in code.runs}
+        kinds = {kind_of(run.command.values, run.item.shown[run.command.start : run.command.end]) for run in code.runs}
         command, kind = commented[0]
+        # The same runner with another target may have taken the check's place.
+        program = command.text.split()[0]
+        if program not in _MANY_PURPOSES and any(run.command.name == program for run in code.runs):
+            continue
         shown = command.text if len(command.text) < 60 else command.text[:57] + "..."
         if kinds & {Purpose.TEST, Purpose.LINT, Purpose.SCRIPT, Purpose.BENCHMARK} or not code.is_known:
             if kind not in kinds:
@@ -54,28 +55,7 @@ def _commented_checks(key: Scalar, script: Node) -> Iterator[tuple[Span, Purpose
     for line in re.compile(_COMMENTED_LINE).finditer(source.text, start, tail.end()):
         span = Span(source, line.start(2), line.start(2) + len(line[2].rstrip()))
         in_block = any(block.contains(span) for block in blocks)
-        if (line[1] or in_block) and not re.search(_PROSE, re.sub(r"""".*?"|'.*?'| #.*""", "", line[2])):
+        if (line[1] and not is_prose(line[2])) or (in_block and looks_like_a_command(line[2])):
             code = line[2][1:-1] if line[2][0] in "\"'" and line[2][-1] == line[2][0] else line[2]
-            if (line[1] or re.search(r" -|/|\$|^\w+$", code)) and (kind := _verdict(code)):
+            if code and not code.startswith("`") and (kind := verdict_of(code)):
                 yield span, kind
-
-
-def _verdict(code: str) -> Purpose | None:
-    from cilint.shell.script import parse
-
-    script = parse(code)
-    if re.search(r"\|\| *(true|:|echo)", code):
-        return None
-    kinds = [_kind(command.values, code) for command in script.commands if command.words]
-    return next((kind for kind in kinds if kind.is_verdict), None)
-
-
-def _kind(words: list[str], code: str) -> Purpose:
-    """A command that only reformats files cannot fail over what it finds."""
-    if re.match(_ASSERTION, code):
-        return Purpose.LINT
-    kind = purpose(words)
-    reformats = re.search(r"(?i)format|fmt|\bblack\b|isort", code) and not re.search(
-        r"check|dry-run|Werror|diff|lint", code
-    )
-    return Purpose.OTHER if reformats else kind

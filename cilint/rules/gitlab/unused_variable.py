@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator
 
 from cilint.gitlab.pipeline import GitLabPipeline
+from cilint.gitlab.usage import MOST_SEARCHED_FILES
 from cilint.ir.problems import Problem, Severity
 from cilint.ir.symbols import SymbolKind
 from cilint.project.project import Project
 from cilint.rules.rule import Context, Family, rule
 
-MOST_SEARCHED_FILES = 2000
 _READ_BY_TOOLS = (
     r"(CI|GIT|FF|RUNNER|KUBERNETES|DOCKER|SLURM|SBATCH|CUDA|NVIDIA|HIP|ROCR|OMP|CMAKE|CTEST|PIP|CONDA|AWS|TF|SAST|MAVEN"
     r"|GRADLE|NPM|CARGO|RUST|CCACHE|SPACK|NCCL|PYTEST)_\w+|\w*(FLAGS|SCHEDULER_PARAMETERS|(?i:proxy))|CC|CXX|FC|TZ"

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from cilint.analysis.guards import in_every_use, solver_for
@@ -10,6 +11,7 @@ from cilint.ir.source import Span
 from cilint.rules.rule import Context, Family, rule
 
 _REQUEST_VARIABLES = ("IID", "ID", "TITLE", "SOURCE_BRANCH_NAME", "TARGET_BRANCH_NAME", "DIFF_BASE_SHA")
+_REF_VARIABLE = r"CI_(?:COMMIT_BRANCH|COMMIT_TAG|MERGE_REQUEST_SOURCE_BRANCH_NAME)"
 _SET_FOR = {
     "CI_COMMIT_BRANCH": (BRANCH, "a branch", "Use `$CI_COMMIT_REF_NAME`."),
     "CI_COMMIT_TAG": (TAG, "a tag", "Use `$CI_COMMIT_REF_NAME`, or change the rules."),
@@ -35,6 +37,8 @@ def _uses(context: Context[GitLabPipeline]) -> Iterator[tuple[Span, Problem | No
                 continue
             # A `workflow` out of sight would let a job without rules into merge requests.
             unsure = job.unread or name in job.variables or (not pipeline.is_complete and not job.rules)
+            # Several of them side by side give whichever is set.
+            unsure = unsure or len(set(re.findall(_REF_VARIABLE, span.source.line(span.line)))) > 1
             runs = all_of(trigger, job.condition)
             if unsure or not solver.possible(runs) or solver.possible(all_of(runs, negate(Equals(fact, None)))):
                 yield span, None

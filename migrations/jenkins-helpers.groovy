@@ -3,8 +3,9 @@
 
 import groovy.transform.Field
 
-// The stage of each job that has failed, by the job's name.
-@Field Map failures = [:]
+// What has failed so far. Each job belongs to a group, which was its stage on GitLab.
+@Field List failedJobs = []
+@Field List failedGroups = []
 
 // The paths that differ from each base. A base that is absent here had nothing to compare with.
 @Field Map changedPaths = [:]
@@ -159,18 +160,19 @@ def recordFailure(String group, String result = 'FAILURE', Closure body) {
         try {
             body()
         } catch (failure) {
-            failures[env.STAGE_NAME] = group
+            failedJobs << env.STAGE_NAME
+            failedGroups << group
             throw failure
         }
     }
 }
 
 def failed(List jobs) {
-    return jobs.any { failures.containsKey(it) }
+    return jobs.any { failedJobs.contains(it) }
 }
 
 def failedIn(List groups) {
-    return groups.any { failures.containsValue(it) }
+    return groups.any { failedGroups.contains(it) }
 }
 
 // Runs the body in parallel for every combination of each entry's values. Declarative's `matrix` cannot stand

@@ -115,7 +115,7 @@ class Handovers:
             results = slot("reports", files_, "testResults")
             return [call("junit", results, allowEmptyResults=True, skipMarkingBuildUnstable=True)]
         if report.format == "coverage_report":
-            job.notes.exact(Subject.ARTIFACT, report.span)
+            job.notes.approximate(Subject.ARTIFACT, report.span, "Coverage shows on the build's page, not in the diff.")
             parser = next(
                 (_COVERAGE_PARSERS[name] for name in _COVERAGE_PARSERS if name in report.span.text), "COBERTURA"
             )

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from cilint.gitlab.comments import comment_above
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.ir.conditions import TRUE, Condition
+from cilint.ir.conditions import FALSE, TRUE, Condition, all_of
 from cilint.ir.pipeline import Parameter
 from cilint.ir.solver import Solver
 from cilint.ir.steps import Shell
@@ -78,7 +78,7 @@ class Jenkinsfile:
             first.append(stage(builder.names.take("Not migrated"), "", steps(failure)))
         last = [stage(builder.names.take("Includes"), "", steps(failure))] if (failure := self._unread(units)) else []
         jobs: dict[str, tuple[str, ...]] = dict.fromkeys((job.name for job in self.pipeline.jobs), ())
-        for unit in units:
+        for unit in (unit for unit in units if all_of(self.trigger, unit.task.present, unit.guard) is not FALSE):
             for task, name in zip(unit.tasks, stages.cell_names[unit], strict=True):
                 jobs[task.notes.jobs[0]] += (name,)
         return Migration(self._text((*first, *written, *last)), self.ledger, jobs, self.labels.meanings)

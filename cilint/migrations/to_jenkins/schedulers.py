@@ -61,7 +61,7 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     name, function = _scheduler(given[general[0]].shown if general else "", tags, bool(flags))
     for variable in (*general[:1], *flags):
         if name:
-            note = f"The agent must be able to submit to {name}, whose nodes must see its workspace."
+            note = f"The agent must submit to {name}, whose nodes must see its workspace."
         else:
             note = (
                 "These options are for a scheduler that cilint does not know. On the agent, set SUBMIT_JOB to a command "

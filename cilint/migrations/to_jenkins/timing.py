@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from cilint.ir.conditions import TRUE, Condition
-from cilint.ir.pipeline import Start
+from cilint.ir.pipeline import Start, When
 from cilint.ir.steps import Locked, Retry, Timeout
 from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
@@ -27,6 +27,11 @@ def gate(task: Task, job: JobEnvironment, name: str) -> Statements:
         steps.append(step if condition is TRUE else Clause(f"if ({job.values.guards.code(condition)})", (step,)))
 
     for start in task.starts:
+        if start.when is When.ON_FAILURE:
+            note = (
+                "It runs when a job that it waits for records a failure. Restarting a build from a stage forgets those."
+            )
+            task.notes.approximate(Subject.FAILURE, start.span or task.job.span, note)
         if is_optional(start):
             note = f"Nothing waits for this manual job. It runs in a build that is started with {task.switch} ticked."
             task.notes.approximate(Subject.GUARD, start.span or task.job.span, note)

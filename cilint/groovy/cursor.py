@@ -203,4 +203,5 @@ class Cursor:
         end = self.type_end(at)
         if kinds[end] != NAME:
             return kinds[end] == STRING
-        return kinds[end + 1] not in (NAME, STRING, ".", "[") or self.is_capitalized(end)
+        following = kinds[end + 1]
+        return following not in (".", "[") and (following not in (NAME, STRING) or self.is_capitalized(end))

@@ -273,6 +273,9 @@ class ExpressionParser(Cursor):
             elif kind == "{":
                 node = self._append_closure(node)
             elif kind == "[":
+                if kinds[self.at + 1] == ":":  # `name [:]` passes an empty map
+                    self.last_path = node
+                    return node
                 node = self._index(node)
             else:
                 node = self._property(node, kind)
@@ -298,8 +301,8 @@ class ExpressionParser(Cursor):
 
     def _member(self, receiver: Node, operator: str, name: Node, computed: bool = False) -> Property:
         known = name.value if type(name) is String else name.name if type(name) is Name and not computed else None
-        if known in PRIMITIVES and type(name) is Name:
-            self.report(name.start, name.end, f"`{known}` cannot be called like a method.")
+        if type(name) is Constant and not computed:
+            known = self.text[name.start : name.end]
         return Property(receiver.start, self.end, receiver, known or "", name.start, operator, None if known else name)
 
     def _call(self, head: Node, arguments: list[Node], named: list[Entry], parenthesized: bool) -> Call:
@@ -338,10 +341,9 @@ class ExpressionParser(Cursor):
     def _index(self, receiver: Node) -> Index:
         start = self.start
         self.at += 1
-        items, entries = self.arguments("]")
-        index = items[0] if len(items) == 1 else ListLiteral(start, self.end, items)
-        if entries:  # Groovy refuses this only later, when it writes the class
-            index = MapLiteral(start, self.end, entries)
+        index = self._collection(start, may_mix=True)
+        if type(index) is ListLiteral and len(index.items) == 1:
+            index = index.items[0]
         return Index(receiver.start, self.end, receiver, index)
 
     def arguments(self, closer: str) -> Arguments:
@@ -450,12 +452,12 @@ class ExpressionParser(Cursor):
         statements = closure.statements
         return statements[0] if len(statements) == 1 else Block(closure.start, closure.end, statements)
 
-    def _collection(self, start: int) -> Node:
+    def _collection(self, start: int, may_mix: bool = False) -> Node:
         if self.take(":"):
             self.expect("]")
             return MapLiteral(start, self.end, [])
         items, entries = self.arguments("]")
-        if items and entries:
+        if items and entries and not may_mix:
             odd: Node = items[0] if entries[0].start < items[0].start else entries[0]
             self.report(odd.start, odd.end, "In `[...]`, either every item has a `key:` or none has.")
         return MapLiteral(start, self.end, entries) if entries else ListLiteral(start, self.end, items)

@@ -112,7 +112,7 @@ def _blame_brackets(module: Module, lexer: Lexer, broken: list[int]) -> list[Par
     """The errors, after one for each bracket without a partner that made the parser skip its statement."""
     strays = [token for token in lexer.unmatched if token[0] in "([])"][:MAX_SHOWN_ERRORS]
     errors = module.errors
-    for kind, start, end, _ in strays:
+    for kind, start, end, _ in reversed(strays):
         gap = min((gap for gap in module.gaps if gap[0] <= start < gap[1]), key=lambda gap: gap[1], default=None)
         if gap and not any(gap[0] <= offset <= gap[1] for offset in broken):
             problem = f"is never closed. Add its `{CLOSER[kind]}`." if kind in CLOSER else "closes nothing."

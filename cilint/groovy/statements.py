@@ -24,7 +24,7 @@ from cilint.groovy.nodes import (
     Variable,
     While,
 )
-from cilint.groovy.tokens import CLASS_KEYWORDS, CLOSER, END, MAX_CHAIN, NAME, NEWLINE, LimitError
+from cilint.groovy.tokens import CLASS_KEYWORDS, CLOSER, END, MAX_CHAIN, NAME, NEWLINE
 
 MAX_ERRORS = 1000
 
@@ -72,10 +72,14 @@ class StatementParser(ExpressionParser):
                 self._skip_statement(first)
 
     def _skip_statement(self, first: int) -> None:
-        """To the first separator after the error that no brace of this statement encloses, and past deeper lines."""
+        """To the first separator after the error that no brace of this statement encloses, and past deeper lines.
+
+        After too many errors the file is not Groovy, and all the rest is skipped.
+        """
         if len(self.errors) > MAX_ERRORS:
-            message = f"The file has more than {MAX_ERRORS} syntax errors, which is cilint's limit. Is it Groovy?"
-            raise LimitError(self.errors[0].start, message)
+            self.gaps.append((self.starts[first], len(self.text)))
+            self.at = len(self.kinds) - 3
+            return
         kinds, failed = self.kinds, max(self.at, first + 1)
         at, depth = first, 0
         while (kind := kinds[at]) != END:

@@ -175,18 +175,18 @@ def is_directive(module: Module, call: Call) -> bool:
 def find_unused_helpers(pipeline: JenkinsPipeline, _project: Project) -> list[Helper]:
     """Those that neither a file's own statements nor code out of sight can reach."""
     suspects = [helper for helper in find_helpers(pipeline) if not _is_exposed(pipeline, helper)]
-    by_extent: dict[Node | None, Helper] = {helper.extent: helper for helper in suspects}
-    callees: dict[Helper | None, list[Helper]] = defaultdict(list)
-    for helper in suspects:
+    keys: dict[Node | None, tuple[Module, str]] = {helper.extent: (helper.module, helper.name) for helper in suspects}
+    callees: dict[tuple[Module, str] | None, set[tuple[Module, str]]] = defaultdict(set)
+    for key, helper in {keys[helper.extent]: helper for helper in suspects}.items():
         for module, mention in helper.mentions:
-            callees[by_extent.get(module.root_at(mention.start))].append(helper)
-    reached: set[Helper] = set()
-    pending = callees[None]
+            callees[keys.get(module.root_at(mention.start))].add(key)
+    reached: set[tuple[Module, str]] = set()
+    pending = list(callees[None])
     while pending:
-        if (helper := pending.pop()) not in reached:
-            reached.add(helper)
-            pending += callees[helper]
-    return [helper for helper in suspects if helper not in reached]
+        if (key := pending.pop()) not in reached:
+            reached.add(key)
+            pending += callees[key]
+    return [helper for helper in suspects if keys[helper.extent] not in reached]
 
 
 def _is_exposed(pipeline: JenkinsPipeline, helper: Helper) -> bool:

@@ -21,9 +21,11 @@ def collect_symbols(pipeline: JenkinsPipeline) -> list[Symbol]:
 
 
 def _helpers(pipeline: JenkinsPipeline) -> Iterator[Symbol]:
+    calls: dict[tuple[Module, str], list[Span]] = {}  # overloads share theirs
     for helper in find_helpers(pipeline):
         module = helper.module
-        uses = [where.name_span(mention) for where, mention in helper.mentions]
+        uses = calls.get((module, helper.name)) or [where.name_span(mention) for where, mention in helper.mentions]
+        calls[module, helper.name] = uses
         yield Symbol(SymbolKind.HELPER, helper.name, module.name_span(helper.node), module.span(helper.extent), uses)
         for argument in helper.parameters:
             uses = [module.name_span(use) for use in scopes(module).uses_of(argument)]

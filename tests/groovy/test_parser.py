@@ -159,14 +159,17 @@ def test_string_left_open_is_blamed_and_the_rest_is_a_gap():
 
 
 def test_errors_do_not_flood():
-    assert len(parse_text("a = = b\n" * 500).errors) == 10
+    text = "a = = b\n" * 5000
+    module = parse_text(text)
+    assert [module.source.position(error.start)[0] for error in module.errors] == list(range(1, 11))
+    assert module.gaps[-1] == (len(text) // 5, len(text))
 
 
 @pytest.mark.parametrize(
     ("piece", "limit"),
     [
         *((piece, MAX_NESTING) for piece in ("(", "[", "a {", '"${', "!", "a = ", "a ? ", "if (a) ", "a: ", "(A) ")),
-        *((piece, MAX_CHAIN) for piece in ("a + ", "a.", "a b ", "if (a) b else ", "a = =\n")),
+        *((piece, MAX_CHAIN) for piece in ("a + ", "a.", "a b ", "if (a) b else ")),
     ],
 )
 def test_input_past_a_limit_is_refused_by_name(piece, limit):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.diff.crossing import Crossing
-from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference
+from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference, Pair
 from cilint.analysis.outline import Aspect
 from cilint.ir import steps as ir
 from cilint.ir.conditions import (
@@ -56,7 +56,6 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
     for job in output.jobs:
         for name in {job.name, re.sub(_PART_OF_A_STAGE, "", job.name)}:
             parts.setdefault(name, []).append(job.name)
-    is_cut_short = any(unread.kind == "limit" for unread in output.unread)
     jobs = {job: tuple(part for name in names for part in parts.get(name, ())) for job, names in migration.jobs.items()}
     crossing = Crossing(source, output, Circumstances(), glossary, jobs)
     account = _Account(crossing, migration)
@@ -64,7 +63,7 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
         f"{job}: the output lacks its job {name}"
         for job, names in migration.jobs.items()
         for name in names
-        if name not in parts and not is_cut_short and not account.has_manual_work(job)
+        if name not in parts and not account.may_lack(job)
     ]
     found += [_sentence(crossing, each) for each in crossing.differences() if not account.explains(each)]
     return list(dict.fromkeys(found))[:MOST_REPORTED]
@@ -104,91 +103,92 @@ class _Account:
         for row, jobs in migration.ledger.jobs_by_row.items():
             for job in (jobs or [None]) if row.status is not Status.EXACT else ():
                 self.rows_by_job.setdefault(job, []).append(row)
+        self.is_cut_short = any(unread.kind == "limit" for unread in crossing.new.pipeline.unread)
+        self.in_output = {atom for job in crossing.new.pipeline.jobs for atom in atoms(crossing.presence(job))}
 
-    def rows(self, difference: Difference) -> list[Row]:
-        names = (job.name for job in difference.pair.old)
-        return [row for name in (None, *names) for row in self.rows_by_job.get(name, ())]
-
-    def has_manual_work(self, job: str) -> bool:
-        return any(row.status is Status.MANUAL for name in (None, job) for row in self.rows_by_job.get(name, ()))
+    def may_lack(self, job: str) -> bool:
+        """A job fails where its manual work is, so what would have followed need not be read back."""
+        return self.is_cut_short or any(row.status is Status.MANUAL for row in self.rows_by_job.get(job, ()))
 
     def explains(self, difference: Difference) -> bool:
-        aspect, change, rows = difference.aspect, difference.change, self.rows(difference)
-        if not difference.pair.old and difference.pair != WHOLE_PIPELINE:
-            return True  # a job that the migration adds for its own needs
-        if self.is_unread(difference):
+        pair, aspect = difference.pair, difference.aspect
+        if (pair.new and not pair.old) or aspect is Aspect.UNKNOWN or _only_adds(difference) or self.is_unread(pair):
             return True
-        if aspect is Aspect.RUNS:
-            return self.explains_guard(difference, rows)
-        if aspect is Aspect.UNKNOWN or _only_adds(difference):
-            return True
-        if difference.removed and difference.removed[0].label is not None:
-            return self.explains_label(difference, rows)
+        own = [row for job in pair.old for row in self.rows_by_job.get(job.name, ())]
+        rows = own + self.rows_by_job.get(None, [])
         spans = [line.step.span if line.step else line.span for line in difference.removed]
         near = [row for row in rows if any(_overlap(row.span, span) for span in spans)]
-        if any(row.status is Status.MANUAL for row in rows):
-            return True  # the job fails where the manual work is, and what would have followed need not be there
-        if aspect is Aspect.COMMANDS:
-            return any(row.subject is Subject.COMMAND for row in near) or not self.is_real(difference.condition)
-        if aspect is Aspect.FAILURE and difference.is_quotation:
-            limits = [
-                scope.span
-                for line in difference.removed
-                for scope in line.scopes
-                if isinstance(scope.step, ir.Timeout | ir.Retry)
-            ]
-            rows = [
-                row
-                for row in rows
-                if not any(span.source is row.span.source and span.start == row.span.start for span in limits)
-            ]
-        return any(row.subject in _SUBJECTS[aspect] for row in rows) or (
-            change is Change.REMOVED and not self.is_real(difference.condition)
-        )
+        if aspect is Aspect.RUNS:
+            is_stated = self.explains_guard(difference, own, rows)
+        elif difference.removed and difference.removed[0].label is not None:
+            is_stated = self.explains_label(difference, own + near)
+        elif any(row.status is Status.MANUAL for row in own + near):
+            is_stated = True
+        elif aspect is Aspect.PLACEMENT and difference.removed[0].verb == "image":
+            is_stated = any(row.subject is Subject.LABEL and row.status is Status.APPROXIMATE for row in near)
+        elif aspect is Aspect.ARTIFACTS and isinstance(difference.removed[0].step, ir.Archive):
+            is_stated = any(row.subject is Subject.ARTIFACT and row.status is Status.SETUP for row in near)
+        elif aspect is Aspect.COMMANDS:
+            is_stated = any(row.subject is Subject.COMMAND for row in near)
+        elif aspect is Aspect.FAILURE and difference.is_quotation:
+            is_stated = any(
+                row.subject is Subject.FAILURE and not _is_about_a_limit(row, difference) for row in own + near
+            )
+        else:
+            is_stated = any(row.subject in _SUBJECTS[aspect] for row in rows)
+        return is_stated or not self.is_certain(difference, rows)
 
-    def is_unread(self, difference: Difference) -> bool:
+    def is_unread(self, pair: Pair) -> bool:
         """Whether the output is past a limit of its reader there, so that nothing can be said of it."""
-        if not any(unread.kind == "limit" for unread in self.crossing.new.pipeline.unread):
-            return False
-        steps = (step for job in difference.pair.new for step, _ in ir.walk(job.steps))
-        return not difference.pair.new or any(isinstance(step, ir.Unknown) for step in steps)
+        steps = (step for job in pair.new for step, _ in ir.walk(job.steps))
+        return self.is_cut_short and (not pair.new or any(isinstance(step, ir.Unknown) for step in steps))
 
     def explains_label(self, difference: Difference, rows: list[Row]) -> bool:
         """Setting up a runner explains a narrower label, but never one that admits other machines."""
         old, new = (lines[0].label if lines else TRUE for lines in (difference.removed, difference.added))
         statuses = {row.status for row in rows if row.subject is Subject.LABEL}
-        if Status.MANUAL in statuses or not self.is_real(difference.condition):
-            return True
-        return bool(statuses) and self.solver.implies(new or TRUE, old or TRUE)
+        return Status.MANUAL in statuses or (bool(statuses) and self.solver.implies(new or TRUE, old or TRUE))
 
-    def explains_guard(self, difference: Difference, rows: list[Row]) -> bool:
-        pair = difference.pair
-        if not pair.new and all(job.name in self.migration.jobs for job in pair.old):
-            return not any(self.crossing.work(job) for job in pair.old) or any(
-                row.subject is not Subject.LABEL for row in rows
+    def explains_guard(self, difference: Difference, own: list[Row], rows: list[Row]) -> bool:
+        """The ledger may say that a job runs less often, or that it has none. No row lets it run more often."""
+        if not difference.pair.new:
+            return not any(map(self.crossing.work, difference.pair.old)) or any(
+                row.subject is not Subject.LABEL for row in own
             )
+        is_narrower = difference.change is Change.REMOVED
+        return is_narrower and any(row.subject is Subject.GUARD or row.status is Status.MANUAL for row in rows)
+
+    def is_certain(self, difference: Difference, rows: list[Row]) -> bool:
+        """Whether it shows in some real scenario, whatever the tests that cannot be compared come to."""
         manual = [row.span for row in rows if row.status is Status.MANUAL]
-        stated = [row.span for row in rows if row.subject is Subject.GUARD]
-        in_output = set(atoms(self.crossing.presence(*pair.new)))
 
         def is_loose(atom: Atom) -> bool:
-            kinds = {subject.kind for subject in subjects_of(atom)}
-            is_beyond = isinstance(atom, Opaque) or not kinds.isdisjoint((Kind.RUNTIME, Kind.UNKNOWN))
-            is_computed = (
-                isinstance(atom, Changed | Exists)
-                and atom not in in_output
-                and any(_overlap(span, atom.span) for span in stated)
-            )
-            return is_beyond or is_computed or any(_overlap(span, atom.span) for span in manual)
+            if isinstance(atom, Changed | Exists) and atom not in self.in_output:
+                return any(row.subject is Subject.GUARD and _overlap(row.span, atom.span) for row in rows)
+            return _is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
 
-        certain = _bound(difference.condition, is_loose, is_upper=False)
-        if difference.change is Change.REMOVED and stated:
-            return True
-        return not self.is_real(certain)
-
-    def is_real(self, condition: Condition) -> bool:
+        condition = difference.condition
+        if difference.aspect is not Aspect.RUNS and difference.aspect is not Aspect.START:
+            # That the job runs at all need only be possible.
+            runs = self.crossing.both(difference.pair) if difference.pair.new else TRUE
+            condition = all_of(runs, _bound(self.solver.simplify(condition, runs), is_loose, is_upper=False))
+        else:
+            condition = _bound(condition, is_loose, is_upper=False)
         witness = self.solver.witness(condition)
         return witness is not None and witness.real
+
+
+def _is_beyond(atom: Atom) -> bool:
+    return isinstance(atom, Opaque) or any(
+        subject.kind in (Kind.RUNTIME, Kind.UNKNOWN) for subject in subjects_of(atom)
+    )
+
+
+def _is_about_a_limit(row: Row, difference: Difference) -> bool:
+    """A row on a timeout or a retry says nothing of whether a failure counts."""
+    scopes = (scope for line in difference.removed for scope in line.scopes)
+    limits = (scope.span for scope in scopes if isinstance(scope.step, ir.Timeout | ir.Retry))
+    return any(span.source is row.span.source and span.start == row.span.start for span in limits)
 
 
 def _only_adds(difference: Difference) -> bool:
@@ -197,7 +197,7 @@ def _only_adds(difference: Difference) -> bool:
         return (difference.change is Change.REMOVED) == difference.is_quotation
     if difference.aspect is Aspect.START:
         return (difference.change is Change.ADDED) != ("even after" in difference.summary)
-    return difference.change is Change.ADDED
+    return difference.change is Change.ADDED and difference.aspect is not Aspect.RUNS
 
 
 def _bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool) -> Condition:

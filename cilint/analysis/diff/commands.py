@@ -170,8 +170,7 @@ class Reader:
                         line, self.script(line.text), _State(step.errexit, step.pipefail, tolerated)
                     )
             elif isinstance(step, ir.InDirectory):
-                has_commands = any(isinstance(inner, ir.Shell) for inner, _ in ir.walk(step.body))
-                yield Command(first, self.forms(f"cd {self.script(first.text)}"), False, True, not has_commands)
+                yield Command(first, self.forms(f"cd {self.script(first.text)}"), False, True, not has_commands(step))
             elif isinstance(step, ir.Fail):
                 yield Command(first, ("exit 1", "false"), False, True, step.message is None)
 
@@ -182,6 +181,9 @@ class Reader:
             # A script that reads a status decides for itself what a failure means.
             yield from self._in_body(line, script.body, state, "$?" in text)
             return
+        state = state._replace(
+            is_tested=state.is_tested or bool(re.search(r"(?im)^\s*(?:if|for|foreach|while)\b", text))
+        )
         for row in text.replace("\\\n", " ").split("\n"):
             if row.strip() and not row.lstrip().startswith("#"):
                 yield self._command(line, row.strip(), row.split()[0].lower().lstrip("@"), state)
@@ -248,6 +250,10 @@ class Reader:
         return words, [
             document for document in documents if shells or command.name in self.functions or document.startswith("#!")
         ]
+
+
+def has_commands(block: ir.Block) -> bool:
+    return any(isinstance(step, ir.Shell) for step, _ in ir.walk(block.body))
 
 
 def _forgives(operator: str, pipe: sh.Pipe) -> bool:

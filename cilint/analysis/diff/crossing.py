@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 
 from cilint.analysis.circumstances import Circumstances
-from cilint.analysis.diff.commands import ANYTHING, Command, align, may_be_same
+from cilint.analysis.diff.commands import ANYTHING, Command, align, has_commands, may_be_same
 from cilint.analysis.diff.comparison import Comparison, one_way_or_the_other
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference, Pair
 from cilint.analysis.diff.matching import group_jobs, match_across
@@ -134,7 +134,7 @@ class Crossing(Comparison):
             wanted = self.jobs and self.jobs[old.name]
             offered = [command for command, job in owners.items() if not wanted or job.name in wanted]
             reached = [each for each in self.old.commands(old) if self.solver.possible(self.reaches(old, each))]
-            commands = [each for each in reached if self.jobs or not each.is_plumbing]
+            commands = [each for each in reached if (self.jobs and each.line.is_command) or not each.is_plumbing]
             aligned = list(align(commands, offered, taken))
             partners = [owners[partner] for command, partner, _ in aligned if partner and command.is_in_sequence]
             for command, partner, is_early in aligned:
@@ -194,7 +194,7 @@ class Crossing(Comparison):
 
     def placement_changes(self, link: Pair) -> Iterator[Difference]:
         (old,), (new,) = link
-        if not old.placements or not new.placements:
+        if not old.placements or not new.placements or not self.work(old):
             return
         yield from self.line_changes(
             link, self.lines.replacements(self.labels(old), self.labels(new), self.both(link)), self.both(link)
@@ -267,7 +267,7 @@ class Crossing(Comparison):
         for line in side.steps(job):
             if isinstance(line.step, ir.Approval):
                 ways.setdefault("waits for a person", []).append(line.condition)
-            elif isinstance(line.step, ir.Timeout | ir.Retry):
+            elif isinstance(line.step, ir.Timeout | ir.Retry) and has_commands(line.step):
                 ways.setdefault(f"has {line.shown.split(',')[0]}", []).append(line.condition)
         return ways
 

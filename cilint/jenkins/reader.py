@@ -1,7 +1,9 @@
 """Reads a Jenkinsfile, Declarative or Scripted, and the files that it uses."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 
+from cilint.groovy.evaluation.limits import MOST_WORK
 from cilint.ir.pipeline import Parameter, Platform
 from cilint.ir.source import Source
 from cilint.jenkins.comments import opening_comment
@@ -9,14 +11,15 @@ from cilint.jenkins.jobs import build_jobs
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.jenkins.scripted.arguments import closed_stages
 from cilint.jenkins.scripted.libraries import Shelf
-from cilint.jenkins.scripted.runtime import Runtime
+from cilint.jenkins.scripted.runtime import Runtime, StartAgainError
 from cilint.jenkins.scripted.unreached import unreached_steps
 from cilint.jenkins.symbols import collect_symbols
 from cilint.project.project import Project
 
 # A reading can find that it should have known something from the start: a parameter that is declared further down,
 # or a variable that has to be followed at run time. The next reading is told.
-MOST_READINGS = 3
+MOST_READINGS = 6
+LONG_READING = 8_000  # operations, after which one that has to be repeated is not finished
 
 
 def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPipeline:
@@ -27,20 +30,27 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
     is_library = source.path.parent.name == "vars" or returns_itself or (last is None and bool(module.roots))
     granted: frozenset[Hashable] = frozenset()
     expected: dict[str, Parameter] = {}
-    for _ in range(MOST_READINGS):
+    spent = 0
+    for readings_left in reversed(range(MOST_READINGS)):
         pipeline = JenkinsPipeline(Platform.JENKINS, source, is_fragment=fragment or is_library)
         runtime = Runtime(pipeline, shelf, granted, expected)
-        _evaluate(runtime)
+        runtime.libraries.open(source)
+        budget, is_last = runtime.work, not readings_left or spent > MOST_WORK // 2
+        runtime.patience = 0 if is_last else budget - LONG_READING
+        with suppress(StartAgainError):
+            _evaluate(runtime)
         declared_late = runtime.parameters.undeclared & pipeline.parameters.keys()
-        if runtime.work <= 0 or (runtime.needs <= granted and not declared_late):
+        spent += budget - runtime.work
+        if is_last or runtime.work <= 0 or (runtime.needs <= granted and not declared_late):
             break
-        granted, expected = granted | runtime.needs, pipeline.parameters
+        granted, expected = granted | runtime.needs, expected | pipeline.parameters
+    runtime.patience = 0
     pipeline.parameters_known = pipeline.parameters_known and bool(pipeline.parameters)
     pipeline.unreached = unreached_steps(runtime)
-    for handler, cell, reads in runtime.traces:
+    for handler, cell, clock in runtime.traces:
         if cell is runtime.build.has_result:  # the handler's `SetResult` says what became of the result
             continue
-        handler.leaves_trace |= cell.reads > reads or cell.key is None or pipeline.is_fragment
+        handler.leaves_trace |= cell.read_at >= clock or cell.key is None or pipeline.is_fragment
     pipeline.comment = opening_comment(module)
     pipeline.symbols = [*collect_symbols(pipeline), *runtime.libraries.files.values()]
     build_jobs(pipeline)
@@ -49,7 +59,6 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
 
 def _evaluate(runtime: Runtime) -> None:
     source = runtime.pipeline.source
-    runtime.libraries.open(source)
     steps = runtime.steps
     try:
         runtime.run_script(runtime.script)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import regexes
@@ -14,6 +13,7 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Either,
     Entry,
+    Fractional,
     Object,
     Str,
     Symbolic,
@@ -50,7 +50,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 def operand(value: Value, span: Span) -> Operand:
     reference = value.reference if isinstance(value, Symbolic | Truth) else None
-    literal = spelling(value) if isinstance(value, int | Decimal) else None
+    literal = spelling(value) if isinstance(value, int | Fractional) else None
     origin = span_of(value, span)
     if not isinstance(value, Str):
         return Operand(span, type_of(value), reference, literal, origin)
@@ -115,7 +115,7 @@ def test_text(evaluator: Evaluator, value: Value, span: Span, test: regexes.Test
 
 
 def truth(evaluator: Evaluator, value: Value, span: Span) -> Condition:
-    if value is None or isinstance(value, int | Decimal):
+    if value is None or isinstance(value, int | Fractional):
         return constant(bool(value))
     if isinstance(value, Truth):
         return value.condition
@@ -318,10 +318,10 @@ def strictly_equal(evaluator: Evaluator, left: Value, right: Value, span: Span) 
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return equal(evaluator, left, right, span)
     interpolated = [isinstance(each, Str) and each.interpolated for each in (left, right)]
-    known = all(isinstance(each, Str | int | Decimal) for each in (left, right))
+    known = all(isinstance(each, Str | int | Fractional) for each in (left, right))
     if interpolated[0] != interpolated[1] or (known and type(left) is not type(right)):
         return FALSE
-    if isinstance(left, Decimal) and isinstance(right, Decimal):
+    if isinstance(left, Fractional) and isinstance(right, Fractional):
         return constant(str(left) == str(right))
     return equal(evaluator, left, right, span)
 
@@ -422,8 +422,8 @@ def order(left: Value, right: Value) -> int | None:
     """The sign of `<=>`, if it is known."""
     if (
         type_of(left) == type_of(right) == "number"
-        and isinstance(left, int | Decimal)
-        and isinstance(right, int | Decimal)
+        and isinstance(left, int | Fractional)
+        and isinstance(right, int | Fractional)
     ):
         return (left > right) - (left < right)
     if isinstance(left, Str) and isinstance(right, Str) and left.known is not None and right.known is not None:

@@ -40,8 +40,9 @@ class Evaluator(Machine):
         self.active: list[tuple[nodes.Node, int]] = []  # the methods and closures being run, each with `depth` then
         self.entered: set[nodes.Node] = set()  # every method and closure that has been run
         self.types: dict[nodes.Class, Type] = {}
+        self.constants: dict[nodes.Node, Value] = {}
         self.naming = ""  # the variable that is being assigned
-        self.traces: list[tuple[ir.Handler, Cell, int]] = []  # what each handler changed, and its reads by then
+        self.traces: list[tuple[ir.Handler, Cell, int]] = []  # what each handler changed, and the clock after that
 
     # What the platform supplies
 
@@ -83,7 +84,7 @@ class Evaluator(Machine):
         return Frame(this, Scope(closure.scope if closure else None), self.cell(None, "return"), closure)
 
     def span(self, node: nodes.Node) -> Span:
-        return Span(self.frame.module.source, node.start, node.end)
+        return tuple.__new__(Span, (self.frame.module.source, node.start, node.end))  # the hottest line there is
 
     def produce(self, node: nodes.Node) -> Value:
         """The value of an expression that is only passed along."""
@@ -155,7 +156,7 @@ class Evaluator(Machine):
     # Variables
 
     def read(self, cell: Cell) -> Value:
-        cell.reads += 1
+        cell.read_at = self.clock
         value: Value = self.facts.narrow(cell.value)
         if type(value) is Unknown or type(value) is Either:
             self.charged(value)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy import nodes
@@ -18,6 +18,7 @@ from cilint.groovy.evaluation.values import (
     Call,
     Collection,
     Entry,
+    Fractional,
     Str,
     Symbolic,
     Thunk,
@@ -38,10 +39,12 @@ if TYPE_CHECKING:
 def _constant(evaluator: Evaluator, node: nodes.Constant) -> Value:
     if not isinstance(node.value, float):
         return node.value
-    try:
-        return Decimal(evaluator.span(node).text)
-    except InvalidOperation:
-        return Unknown(evaluator.span(node), "floating-point numbers are not followed")
+    number, span = Fractional(node.value), evaluator.span(node)
+    number.spelling = span.text
+    is_plain = re.fullmatch(r"-?(0|[1-9][0-9]{0,8})\.[0-9]{1,6}", span.text) and not (
+        node.value == 0 and "-" in span.text
+    )
+    return number if is_plain else Unknown(span, "this kind of number is not followed")
 
 
 def _spliced(evaluator: Evaluator, value: Value, node: nodes.Node, span: Span) -> tuple[Piece, ...]:
@@ -51,19 +54,20 @@ def _spliced(evaluator: Evaluator, value: Value, node: nodes.Node, span: Span) -
 
 
 def _string(evaluator: Evaluator, node: nodes.String) -> Value:
-    source = evaluator.frame.module.source
+    if made := evaluator.constants.get(node):
+        return made
     pieces: list[Piece] = []
     for part in node.pieces:
-        span = Span(source, part.start, part.end)
+        span = evaluator.span(part)
         if isinstance(part, nodes.Interpolation):
             pieces += _spliced(evaluator, evaluator.produce(part.expression), part.expression, span)
         elif part.value:
             pieces.append(Literal(part.value, span))
-    span = Span(source, node.start, node.end)
+    span = evaluator.span(node)
     if node.value is None:
         return concatenated(evaluator, pieces, span, interpolated=True)
-    evaluator.work -= len(pieces) >> 2
-    return Str(tuple(pieces), span) if pieces else string(node.value, span)
+    evaluator.constants[node] = Str(tuple(pieces), span) if pieces else string(node.value, span)
+    return evaluator.constants[node]
 
 
 def _delegate(evaluator: Evaluator, first: bool) -> Value:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS
+from cilint.groovy.evaluation.machine import Mark
 from cilint.groovy.evaluation.merging import choose, replaced, without
 from cilint.groovy.evaluation.objects import Scope
 from cilint.groovy.evaluation.uncertainty import repeatedly
@@ -176,22 +177,24 @@ def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]
             update = node.update
             if_running(evaluator, lambda: _each_of(evaluator, update), span)
 
-    def turns(done: int) -> None:
+    def turns(done: int, last_turn: Mark) -> None:
         while not evaluator.dead:
             if leaving.value is not None:
-                if_running(evaluator, lambda: turns(done), span)  # noqa: B023
+                if_running(evaluator, lambda: turns(done, last_turn), span)  # noqa: B023
                 return
             condition = evaluator.facts.decide(evaluator.test(node.condition)) if node.condition else TRUE
             if condition is FALSE:
                 return
-            done += 1
+            if evaluator.depth > depth and not _counts(evaluator, last_turn):
+                raise _EndlessError
+            done, last_turn = done + 1, evaluator.mark()
             if done > MOST_TURNS:
                 evaluator.limit(span, f"a loop passed the limit of {MOST_TURNS:,} turns")
             unsure = evaluator.depth - depth > MOST_UNCERTAIN_TURNS or (done == 1 and condition is not TRUE)
             if done > MOST_TURNS or unsure or evaluator.work <= 0:
                 raise _EndlessError
             if condition is not TRUE:
-                evaluator.when(condition, lambda: (turn(False), turns(done))[1], span)  # noqa: B023
+                evaluator.when(condition, lambda: (turn(False), turns(done, last_turn))[1], span)  # noqa: B023
                 return
             turn(False)
 
@@ -204,11 +207,16 @@ def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]
 
     restore, scope = evaluator.checkpoint(), evaluator.frame.scope
     try:
-        turns(0)
+        turns(0, evaluator.mark())
     except _EndlessError:
         restore()
         evaluator.frame.scope = scope
         _unknown_loop(evaluator, any_turn, span)
+
+
+def _counts(evaluator: Evaluator, since: Mark) -> bool:
+    """Whether a known number has changed, which may end the loop in time."""
+    return any(type(leaf) is int for cell, _, _ in evaluator.writes_since(since) for leaf in leaves(cell.value))
 
 
 def _each_of(evaluator: Evaluator, node: nodes.Node) -> None:

@@ -146,7 +146,7 @@ class Machine:
 
     def contents(self, collection: Collection) -> Contents:
         contents: Contents = collection.cell.value
-        collection.cell.reads += 1
+        collection.cell.read_at = self.clock
         if contents.doubt and contents.doubt.need:
             self.needs.add(contents.doubt.need)
         return contents

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable as Function
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import comparisons, iteration, lists, maps, strings
@@ -17,6 +16,7 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Either,
     Entry,
+    Fractional,
     Object,
     Str,
     Symbolic,
@@ -121,7 +121,8 @@ def invoke(evaluator: Evaluator, receiver: Value, call: Call) -> Value:
 
 def _built_in(evaluator: Evaluator, receiver: Value, call: Call) -> Value:
     name = call.name
-    call = call._replace(arguments=[evaluator.facts.narrow(argument) for argument in call.arguments])
+    if evaluator.facts.answers:
+        call = Call(name, [evaluator.facts.narrow(argument) for argument in call.arguments], call.span, call.node)
     if isinstance(receiver, Collection):
         if method := (maps.METHODS if receiver.kind == "map" else lists.METHODS).get(name) or iteration.METHODS.get(
             name
@@ -186,7 +187,7 @@ def _is_method(receiver: Collection, name: str) -> bool:
 def _is_data(receiver: Value, name: str) -> bool:
     if isinstance(receiver, Symbolic) and receiver.type == "string":
         return name in strings.METHODS or name.startswith(("to", "is", "get", "encode", "decode"))
-    return isinstance(receiver, Str | Symbolic | Truth | Collection | int | Decimal) and name != "execute"
+    return isinstance(receiver, Str | Symbolic | Truth | Collection | int | Fractional) and name != "execute"
 
 
 def _over_unknown(evaluator: Evaluator, receiver: Value, call: Call, closure: Callable) -> Value:

@@ -1,7 +1,6 @@
 """One value for what two arms of a branch came to."""
 
 from collections.abc import Callable, Hashable
-from decimal import Decimal
 
 from cilint.groovy.evaluation.limits import LARGEST_CONDITION, LONGEST_STRING, MOST_CASES, MOST_PIECES
 from cilint.groovy.evaluation.measures import ArmText
@@ -10,6 +9,7 @@ from cilint.groovy.evaluation.values import (
     Either,
     Entry,
     Exit,
+    Fractional,
     Str,
     Symbolic,
     Truth,
@@ -70,8 +70,8 @@ def same(left: object, right: object) -> bool:
         return left.reference == right.reference and left[2:] == right[2:]
     if isinstance(left, Exit) and isinstance(right, Exit):
         return left.keyword == right.keyword and left.label == right.label and same(left.value, right.value)
-    if isinstance(left, Decimal):
-        return isinstance(right, Decimal) and str(left) == str(right)
+    if isinstance(left, Fractional):
+        return isinstance(right, Fractional) and str(left) == str(right)
     return type(left) is type(right) and left == right
 
 

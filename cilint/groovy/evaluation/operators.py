@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import comparisons, regexes
@@ -15,6 +14,7 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Either,
     Entry,
+    Fractional,
     Object,
     Str,
     Symbolic,
@@ -72,7 +72,7 @@ def is_instance(value: Value, name: str, converting: bool = False) -> bool | Non
             else (converting and name == "String") or interpolated == (name == "GString")
         )
     if kind == "number" and name != "Number":
-        exact = ("int", "Integer") if not isinstance(value, Decimal) else ("BigDecimal",)
+        exact = ("int", "Integer") if not isinstance(value, Fractional) else ("BigDecimal",)
         return True if name in exact and (not isinstance(value, int) or abs(value) <= LARGEST_INTEGER) else None
     return None if isinstance(value, Either) and kind == "list" else True
 
@@ -103,10 +103,10 @@ def coerced(evaluator: Evaluator, value: Value, name: str, span: Span) -> Value:
         kind = "array" if name.endswith("]") else "set"
         return value if value.kind == kind else _converted(evaluator, value, name, span)
     if _KINDS.get(name) == "number" and not isinstance(value, Unknown) and not is_instance(value, name):
-        whole = name.lower() in ("long", "int", "integer") and isinstance(value, int | Decimal)
+        whole = name.lower() in ("long", "int", "integer") and isinstance(value, int | Fractional)
         return (
             int(value)
-            if whole and isinstance(value, int | Decimal) and abs(value) <= LARGEST_INTEGER
+            if whole and isinstance(value, int | Fractional) and abs(value) <= LARGEST_INTEGER
             else _number(span)
         )
     if name in ("char", "Character", "TreeMap"):
@@ -153,11 +153,7 @@ def unary(evaluator: Evaluator, operator: str, value: Value, span: Span) -> Valu
         return replaced(value, lambda leaf: unary(evaluator, operator, leaf, span), span)
     if operator == "~" and isinstance(value, Str):
         return regexes.Pattern(value)
-    if type(value) is int or isinstance(value, Decimal):
-        return (
-            value if operator == "+" else -value if operator == "-" else ~value if type(value) is int else _number(span)
-        )
-    return _number(span)
+    return {"+": value, "-": -value, "~": ~value}[operator] if type(value) is int and operator != "*" else _number(span)
 
 
 def stays_interpolated(left: Value, right: Value) -> bool:

@@ -266,7 +266,8 @@ def _handle(
     for cell, _, _ in evaluator.writes_since(entered):
         if cell is not frame.exit:
             handler.leaves_trace |= isinstance(cell.value, Contents)
-            evaluator.traces.append((handler, cell, cell.reads))
+            evaluator.traces.append((handler, cell, evaluator.clock + 1))
+    evaluator.mark()
     returns = (leaf.value for leaf in leaves(frame.exit.value) if isinstance(leaf, Exit))
     incidental = any(isinstance(last, nodes.Assign | nodes.Call) for last in catch.body.statements[-1:])
     gives_value = not incidental and any(value is not None for value in returns)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation.limits import LONGEST_STRING, MOST_PIECES
@@ -12,6 +11,7 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Either,
     Entry,
+    Fractional,
     Object,
     Str,
     Symbolic,
@@ -33,7 +33,7 @@ DEEPEST_DATA = 12
 Pieces = tuple[Piece, ...]
 
 
-def spelling(value: bool | int | Decimal | None) -> str:
+def spelling(value: bool | int | Fractional | None) -> str:
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -51,7 +51,7 @@ def pieces_of(evaluator: Evaluator, value: Value, span: Span, depth: int = 0) ->
     """What the value turns into inside a string."""
     if isinstance(value, Str):
         return value.pieces
-    if value is None or isinstance(value, int | Decimal):
+    if value is None or isinstance(value, int | Fractional):
         return (Literal(spelling(value), span),)
     evaluator.use(value)
     if isinstance(value, Symbolic | Truth) and value.reference:
@@ -141,7 +141,7 @@ def data_of(evaluator: Evaluator, value: Value, span: Span, depth: int = 0) -> p
     evaluator.work -= 1
     if value is None or isinstance(value, int):
         return value
-    if isinstance(value, Decimal):
+    if isinstance(value, Fractional):
         return float(value)
     if not isinstance(value, Collection):
         is_shown = not isinstance(value, Object) or evaluator.is_plain(value)
@@ -162,4 +162,4 @@ def piece_of(text: Str, start: int, end: int) -> Str:
 
 
 def spliced_via(pieces: Pieces, name: str) -> Pieces:
-    return tuple(piece if piece.via == name else piece._replace(via=name) for piece in pieces)
+    return tuple(piece if piece.via == name else tuple.__new__(type(piece), (*piece[:-1], name)) for piece in pieces)

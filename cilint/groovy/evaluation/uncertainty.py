@@ -187,19 +187,21 @@ def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = F
             if cell not in versions or not _covers(cell, starting[cell], [*olds, cell.value]):
                 found = [*versions.get(cell, ()), *olds, cell.value]
                 if not all(same(each, found[0]) for each in found):
-                    versions[cell], grew = found, True
+                    versions[cell] = found
+                    is_replaced = len(olds) == 1 and not isinstance(cell.value, Contents)
+                    grew |= cell.read_at >= mark.clock or (completes and not is_replaced)
         if not grew or evaluator.work <= 0:
             break
         restore()
     if not completes:
         evaluator.dead = False
-        for cell, value in starting.items():
+        for cell, found in versions.items():
+            value = one_of(evaluator, cell, found, span)
             if isinstance(value, Contents) and value.doubt:
                 evaluator.write(cell, doubted([cell.value], value.doubt))
-            elif isinstance(value, Unknown):
-                evaluator.write(cell, Unknown(value.span, value.reason, value.inert, value.need))
             else:
-                evaluator.write(cell, one_of(evaluator, cell, versions[cell], span))
+                evaluator.write(cell, value)
+    evaluator.hazards += evaluator.hazards > mark.hazards  # a later turn may throw too
     return steps, result
 
 

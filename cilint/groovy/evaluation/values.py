@@ -1,9 +1,8 @@
-"""What an expression can come to. Null, booleans and numbers that are known are Python's own."""
+"""What an expression can come to. Null, booleans and whole numbers that are known are Python's own."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cilint.groovy.evaluation.measures import size_of
@@ -15,6 +14,15 @@ from cilint.ir.text import Choice, Literal, Piece, Text
 if TYPE_CHECKING:
     from cilint.groovy import nodes
     from cilint.groovy.evaluation.evaluator import Evaluator
+
+
+class Fractional(float):
+    """A decimal number, which prints as it was written. No arithmetic is done with it."""
+
+    spelling = ""
+
+    def __str__(self) -> str:
+        return self.spelling
 
 
 class Str:
@@ -97,7 +105,7 @@ class Exit(NamedTuple):
 class Cell:
     """A place that can change. All state is in cells, so that an arm of a branch can be undone."""
 
-    __slots__ = ("born", "declared_at", "hazards", "kept_as", "key", "name", "reads", "type", "value")
+    __slots__ = ("born", "declared_at", "hazards", "kept_as", "key", "name", "read_at", "type", "value")
 
     def __init__(self, value: Any, born: int, name: str = "", key: Hashable = None, hazards: int = 0) -> None:
         self.hazards = hazards  # how many things could have thrown before it was born
@@ -108,7 +116,7 @@ class Cell:
         self.type: str | None = None
         self.declared_at = 0
         self.kept_as = ""  # the run-time value that follows each change
-        self.reads = 0
+        self.read_at = -1  # the clock when it was last read
 
 
 class Entry(NamedTuple):
@@ -172,7 +180,7 @@ class Object:
 
 
 Value: TypeAlias = (
-    bool | int | Decimal | Str | Symbolic | Truth | Either | Unknown | Collection | Object | Missing | Exit | None
+    bool | int | Fractional | Str | Symbolic | Truth | Either | Unknown | Collection | Object | Missing | Exit | None
 )
 Thunk: TypeAlias = Callable[[], Value]
 
@@ -202,7 +210,7 @@ def type_of(value: Value) -> str:
         return "string"
     if isinstance(value, bool | Truth):
         return "boolean"
-    if isinstance(value, int | Decimal):
+    if isinstance(value, int | Fractional):
         return "number"
     if isinstance(value, Symbolic):
         return value.type
@@ -221,7 +229,7 @@ def key_of(value: Value) -> Hashable:
         return ("GString", key) if value.interpolated else key
     if isinstance(value, Symbolic):
         return (value.reference,)
-    if isinstance(value, bool | int | Decimal):
+    if isinstance(value, bool | int | Fractional):
         return (type(value), str(value))
     return value
 

@@ -71,7 +71,7 @@ class CurrentBuild(_Bean):
         if name not in ("result", "currentResult"):
             return Unknown(span, "it is a property of the build that only Jenkins knows", inert=name != "rawBuild")
         evaluator.any_fleeting = True
-        result, has_result = Symbolic(RESULT, span), evaluator.facts.settle(self.has_result.value)
+        result, has_result = Symbolic(RESULT, span), evaluator.facts.settle(evaluator.read(self.has_result))
         if name == "currentResult" or has_result is True:
             return result
         is_whole = not (jenkins(evaluator).pipeline.is_fragment or evaluator.unread)

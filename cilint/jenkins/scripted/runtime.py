@@ -28,6 +28,10 @@ _HANDLERS: dict[str, Handler] = actions.STEPS | blocks.STEPS | docker.STEPS | pr
 _TAKE_DESCRIPTIONS = frozenset({"properties", "withCredentials", "podTemplate", "checkout", "input", "library"})
 
 
+class StartAgainError(Exception):
+    """The reading has needs that were not granted."""
+
+
 class _Steps(Object):
     """`steps`, through which a class or a helper of the same name reaches a step."""
 
@@ -55,6 +59,7 @@ class Runtime(Evaluator):
         self.open_stages: set[ir.Step] = set()  # written without a block, so that they last until the next
         self.machine = 0  # numbers the `node` around the step
         self.machines = 0
+        self.patience = 0  # with less work left than this, a reading that will have to be repeated is given up
         self.pods: list[Pod] = []  # of each `podTemplate` around the step
         self.describing = 0  # how many calls around this one take descriptions
         self.globals: dict[str, Value] = {
@@ -107,6 +112,8 @@ class Runtime(Evaluator):
         return self.step(call)
 
     def step(self, call: Call) -> Value:
+        if self.work < self.patience and not self.needs <= self.granted:
+            raise StartAgainError
         handler, info = _HANDLERS.get(call.name), step_info(call.name)
         if self.describing > 1 and not handler and not (info and info.gives_value):
             return described(self, call)

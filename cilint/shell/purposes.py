@@ -193,6 +193,8 @@ def _by_options(name: str, arguments: list[str]) -> Purpose | None:
         return Purpose.PROBE
     if name == "ctest" and any(re.fullmatch(r"\w*(?:Submit|Coverage)|coverage|submit", word) for word in arguments):
         return Purpose.REPORT
+    if name == "ctest" and "-S" in given:
+        return Purpose.SCRIPT  # a dashboard script, whose results go to CDash
     if name == "cmake" and "-E" in given:
         return Purpose.OTHER
     if name == "cmake" and "--build" in given and (targets := given & {"--target", "-t"}):
@@ -258,6 +260,7 @@ def label(words: Sequence[str]) -> str:
     shown = [program]
     for word in arguments[:2]:
         known = word in ("-m", "-c", "--build", "run") or word.endswith(_SCRIPT_ENDINGS) or shown[-1] == "-m"
+        known |= len(shown) == 1 and word.isalpha() and (program in _tables()[1] or program in ("aws", "gh", "npm"))
         if not re.fullmatch(r"[\w./:-]{1,40}", word) or not (known or (word[0] != "-" and purpose_of_name(word))):
             break
         shown.append(word)

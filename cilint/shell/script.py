@@ -9,7 +9,8 @@ from cilint.shell import nodes
 from cilint.shell.nodes import Assignment, Body, Expansion, Function, Group, Loop, Mark, Quoting, Simple
 from cilint.shell.parser import MisreadError, assignment, build
 from cilint.shell.purposes import Purpose, purpose
-from cilint.shell.scanner import DEEPEST_NESTING, LONGEST_LIST, ScanError, Scanner
+from cilint.shell.scanner import DEEPEST_NESTING, ScanError, Scanner
+from cilint.shell.structure import LONGEST_LIST, scan_commands
 
 LONGEST_SCRIPT = 1_000_000
 
@@ -37,7 +38,7 @@ class Script:
         self.readable = False
         self.syntax_error: Mark | None = None  # only where no shell would accept the script; the name is the cause
         self.limit = ""  # the limit that the script is past, if any
-        self._scanner = Scanner(text)
+        self._scanner = Scanner(text, scan_commands)
         try:
             if len(text) > LONGEST_SCRIPT:
                 raise ScanError(f"longer than the limit of {LONGEST_SCRIPT:,} characters", 0, 0, limit=True)

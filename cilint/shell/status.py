@@ -223,6 +223,7 @@ class _Flow:
         if frame.arguments is not None and not {"$@", "$*", "${@}"}.isdisjoint(words):
             words = tuple(part for word in words for part in (frame.arguments if word in _ALL else (word,)))
         name = words[0] if words else ""
+        fate = frame.exit if name == "exec" else fate
         inner = substitutions(command)
         for body in inner:
             own = Fate(Cause.ARGUMENT, command.start, command.end)

@@ -32,6 +32,7 @@ CONSTRUCTS = [
     "for i in $(make F); do :; done",
     "x=$(make F; make T)",
     "make F & wait",
+    "exec make F\nmake T",
     "trap 'exit 0' EXIT; make F",
     "f() { make F; make T; }; f || exit 1",
     'f() { "$@" | cat; }; f make F',
@@ -47,7 +48,7 @@ CONSTRUCTS = [
 @pytest.mark.parametrize("wrapper", WRAPPERS, ids=lambda wrapper: wrapper.name)
 def test_constructs(wrapper, tmp_path):
     for text in CONSTRUCTS:
-        (ran,) = [ran for ran in follow(parse(text), wrapper.start) if ran.words == ("make", "F")]
+        (ran,) = [ran for ran in follow(parse(text), wrapper.start) if ran.words[-2:] == ("make", "F")]
         assert ran.fate.is_lost == (run_wrapped(tmp_path, wrapper, text, "F")[0] == 0), text
 
 

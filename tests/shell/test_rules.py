@@ -93,6 +93,15 @@ REPORTED = [
         "unknown-script-flag",
         gitlab("python $CI_PROJECT_DIR/t/main.py run »--big", **{"t/main.py": "import tool\n", "t/tool.py": TOOL}),
     ),
+    (
+        "unknown-script-flag",
+        gitlab("python tool.py run $F", rest="  variables: {F: --size 1 »--fast}\n", **{"tool.py": TOOL}),
+    ),
+    ("unknown-script-flag", jenkins("withEnv(['F=»--fast']) { sh 'python tool.py run $F' }", **{"tool.py": TOOL})),
+    (
+        "rejected-script-value",
+        gitlab('python tool.py run --size »"$N"', rest="  parallel: {matrix: [{N: [1, 3]}]}\n", **{"tool.py": TOOL}),
+    ),
     ("rejected-script-value", gitlab("python tool.py »runn", **{"tool.py": TOOL})),
     ("rejected-script-value", jenkins('for (n in [1, 3]) { sh "python tool.py run --size »$n" }', **{"tool.py": TOOL})),
     ("secret-interpolated", jenkins(BIND + ' { bat "login »${PW}" }')),

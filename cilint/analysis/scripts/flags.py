@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cilint.analysis.scripts.edits import replace
 from cilint.analysis.scripts.inventory import Inventory, PythonCall
+from cilint.analysis.scripts.variables import Environments
 from cilint.ir.problems import Edit, Related
 from cilint.ir.source import Source, Span
 from cilint.project.project import Project
@@ -21,28 +21,24 @@ _MAY_REFUSE = re.compile(r"required|choices|add_subparsers")
 class Refused(NamedTuple):
     call: PythonCall
     refusal: "Refusal"
+    word: Span  # where the refused word, or else the script's name, is written
+    is_direct: bool = True  # false if the word comes from a variable
 
     @property
     def script(self) -> str:
         return f"`{self.call.source.path.name}`"
 
     @property
-    def _offsets(self) -> tuple[int, int]:
-        child, refusal = self.call.child, self.refusal
-        word = child.arguments[refusal.position] if refusal.position >= 0 else child.file or child.module
-        assert word
-        at = word.text.rfind(refusal.given) if refusal.kind == "choice" else word.text.find(refusal.given)
-        if at < 0 or refusal.position < 0:
-            return word.start, word.end
-        return word.start + at, word.start + at + len(refusal.given)
-
-    @property
     def span(self) -> Span:
-        return self.call.caller.span_of(*self._offsets)
+        kind, position, given, *_ = self.refusal
+        text, (source, start, _) = self.word.text, self.word
+        at = text.rfind(given) if kind == "choice" else text.find(given)
+        return self.word if at < 0 or position < 0 else source.span(start + at, start + at + len(given))
 
     def edit(self, text: str) -> Edit | None:
+        """None for a word in a variable, which other commands may read too."""
         is_plain = re.fullmatch(r"[\w./+-]+", text) and self.span.text == self.refusal.given
-        return replace(self.call.caller, *self._offsets, text) if is_plain else None
+        return Edit(self.span, text) if is_plain and self.is_direct else None
 
     @property
     def related(self) -> tuple[Related, ...]:
@@ -50,25 +46,35 @@ class Refused(NamedTuple):
 
         origin = self.refusal.argument and self.refusal.argument.origin
         declared = (Related(origin.span, "It is declared here."),) if isinstance(origin, Declared) else ()
-        return (*declared, *self.call.caller.callers)
+        starter, caller = self.call.child.starter, self.call.caller
+        passed = () if self.is_direct else (Related(caller.span_of(starter.start, starter.end), "It is passed here."),)
+        return (*passed, *declared, *caller.callers)
 
 
-def refused(inventory: Inventory, *kinds: str) -> Iterator[Refused]:
+@lru_cache(maxsize=1)  # three rules ask in turn
+def _refusals(inventory: Inventory) -> list[Refused]:
+    found = []
+    parsers: dict[tuple[Source, str], tuple[Parser, bool] | None] = {}
+    environments = Environments(inventory.pipeline)
     for call in inventory.python_calls:
-        words = [word.value for word in call.child.arguments]
-        if not _is_worth_reading(inventory.project, call, words):
-            continue
-        from cilint.shell.python.flags import refusals
-        from cilint.shell.python.syntax import PAST_THE_LIMITS, is_within_limits
+        for given in environments.command_lines(call.caller, call.child.arguments):
+            words = [word.value for word in given]
+            if not _is_worth_reading(inventory.project, call, words):
+                continue
+            from cilint.shell.python.flags import refusals
 
-        key = call.source, call.directory
-        if key not in inventory.parsers:
-            inventory.parsers[key] = _parser(inventory.project, call)
-            if not inventory.parsers[key] and not is_within_limits(call.source.text):
-                inventory.note_limit(call.source.span(0, 0), PAST_THE_LIMITS)
-        if found := inventory.parsers[key]:
-            parser, lenient = found
-            yield from (Refused(call, refusal) for refusal in refusals(parser, words, lenient) if refusal.kind in kinds)
+            key = call.source, call.directory
+            if key not in parsers:
+                parsers[key] = _parser(inventory, call)
+            if known := parsers[key]:
+                for refusal in refusals(known[0], words, known[1]):
+                    place = given[refusal.position][1:] if refusal.position >= 0 else (call.starter, True)
+                    found.append(Refused(call, refusal, *place))
+    return found
+
+
+def refused(inventory: Inventory, *kinds: str) -> list[Refused]:
+    return [found for found in _refusals(inventory) if found.refusal.kind in kinds]
 
 
 def _is_worth_reading(project: Project, call: PythonCall, words: list[str]) -> bool:
@@ -100,7 +106,11 @@ def _module(project: Project, call: PythonCall, name: str, folder: Path | None) 
     return None
 
 
-def _parser(project: Project, call: PythonCall) -> "tuple[Parser, bool] | None":
+def _parser(inventory: Inventory, call: PythonCall) -> "tuple[Parser, bool] | None":
     from cilint.shell.python.interpreter import command_line_parser
+    from cilint.shell.python.syntax import PAST_THE_LIMITS, is_within_limits
 
-    return command_line_parser(call.source, partial(_module, project, call))
+    found = command_line_parser(call.source, partial(_module, inventory.project, call))
+    if not found and not is_within_limits(call.source.text):
+        inventory.note_limit(call.source.span(0, 0), PAST_THE_LIMITS)
+    return found

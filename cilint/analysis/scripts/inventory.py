@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cilint.analysis.scripts.located import Located, Origin
 from cilint.analysis.sites import Site, sites_of
@@ -23,9 +23,6 @@ from cilint.shell.script import Script, may_pass_a_limit, parse
 from cilint.shell.shebang import read_shebang
 from cilint.shell.status import Start, moved
 
-if TYPE_CHECKING:
-    from cilint.shell.python.flags import Parser
-
 DEEPEST_CHILD = 4
 MOST_VARIANTS = 6  # of a step whose text depends on conditions
 
@@ -40,16 +37,16 @@ class PythonCall(NamedTuple):
     child: Child
     source: Source
     directory: str  # as `Located.directory`
+    starter: Span  # the script's name in the call
 
 
 class Inventory:
     def __init__(self, pipeline: Pipeline, project: Project) -> None:
         self.project = project
         self.platform = pipeline.platform
-        self._unread = pipeline.unread
+        self.pipeline = pipeline
         self.sites = sites_of(pipeline, project)
         self.steps: list[Located] = []
-        self.parsers: dict[tuple[Source, str], tuple[Parser, bool] | None] = {}  # of called scripts, once read
         self._python_calls: list[PythonCall] = []
         self._files: dict[str | None, Source | None] = {}
         self._seen: set[Hashable] = set()
@@ -83,7 +80,7 @@ class Inventory:
     def note_limit(self, span: Span, limit: str) -> None:
         """Has the summary say that a script was not checked."""
         if limit and self._is_new(span, limit):
-            self._unread.append(Unread("limit", "a script", span, f"it is {limit}"))
+            self.pipeline.unread.append(Unread("limit", "a script", span, f"it is {limit}"))
 
     def _is_new(self, *key: Hashable) -> bool:
         size = len(self._seen)
@@ -143,7 +140,8 @@ class Inventory:
 
     def _started(self, parent: Located, ran: Ran, child: Child) -> Located | None:
         directory = None if child.elsewhere else _within(parent.directory, ran.directory)
-        starter = parent.span_of(child.starter.start, (child.file or child.module or child.starter).end)
+        named = child.file or child.module or child.starter
+        starter = parent.span_of(child.starter.start, named.end)
         dialect = Dialect.OTHER if child.interpreter == "python" else SHELLS.get(child.interpreter, Dialect.SH)
         options = child.options
         start = Start(options.get("errexit", False), options.get("pipefail", False), dialect is Dialect.BASH)
@@ -164,7 +162,9 @@ class Inventory:
                 return None
             base.dialect, base.start = started
         if base.dialect is Dialect.OTHER and not ran.pipe.negated:
-            self._python_calls.append(PythonCall(parent, child, source, directory))
+            self._python_calls.append(
+                PythonCall(parent, child, source, directory, parent.span_of(named.start, named.end))
+            )
         return base
 
     def _called_file(self, child: Child, directory: str | None) -> Source | None:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -39,6 +40,8 @@ def _is_tried_again(loss: Loss) -> bool:
 def _matters(inventory: Inventory, loss: Loss) -> bool:
     if not loss.purpose.is_work or loss.purpose in (Purpose.SCRIPT, Purpose.INSTALL) or loss.ran.captured:
         return False
+    if loss.ran.words[0] == "git" and loss.purpose is Purpose.LINT and not loss.span.text.startswith("||"):
+        return False  # `if git diff --exit-code` may only ask whether there is something to say
     capture = loss.where.step.capture
     if (capture and not capture.status) or loss.where.site.clauses:
         return False
@@ -56,6 +59,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         cause = loss.ran.fate.cause
         # Whoever lets an upload fail, or a build in a script with logic of its own, has mostly decided to.
         optional = loss.purpose is Purpose.DEPLOY or (loss.where.origin is Origin.FILE and not loss.purpose.is_verdict)
+        optional = optional or bool(re.search(r"flaky|unstable|experimental|failing", " ".join(loss.ran.words[1:])))
         yield Problem(
             f"{_MESSAGES[cause].format(loss.label)} {_ADVICE}",
             loss.span,

@@ -6,7 +6,7 @@ from cilint.analysis.scripts.inventory import inventory_of
 from cilint.analysis.scripts.located import Located, Origin
 from cilint.analysis.scripts.losses import Loss, by_piece, lost
 from cilint.ir.pipeline import Pipeline
-from cilint.ir.problems import Problem, Related
+from cilint.ir.problems import Problem, Related, Severity
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
 from cilint.shell.handling import handling_of
@@ -47,6 +47,12 @@ def _matters(loss: Loss) -> bool:
     return loss.purpose is not Purpose.SCRIPT or all(purpose(words) is Purpose.PROBE for words in readers)
 
 
+def _log_is_judged(loss: Loss) -> bool:
+    """Whether the script goes on to fail by what `tee` saved, which catches the failures that print something."""
+    files = [word for words in _readers(loss) if words[0] == "tee" for word in words[1:] if not word.startswith("-")]
+    return loss.is_inspected_later and any(loss.where.text.find(name, _pipe(loss).end) >= 0 for name in files)
+
+
 def _why(where: Located, offset: int) -> tuple[str, tuple[Related, ...]]:
     switches = re.compile(r"\+\w*o +pipefail").finditer(where.text, 0, offset) if "pipefail" in where.text else ()
     for switch in list(switches)[-1:]:
@@ -69,7 +75,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
             continue
         others = by_script[loss.where][1:] if is_file else []
         where, last = loss.where, _pipe(loss).commands[-1]
-        reader = label(last.values) if isinstance(last, Simple) and last.words else "the last command"
+        reader = label(last.values[:1]) if isinstance(last, Simple) and last.words else "the last command"
         reason, related = _why(where, loss.ran.fate.start)
         advice = "Run it under bash with `set -o pipefail`."
         if handling_of(where.script).reads("PIPESTATUS", last.end, len(where.text)):
@@ -83,4 +89,5 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
                 *(Related(other.span, "This pipe hides a failure too.") for other in others),
             ),
             turn_on_pipefail(where, _pipe(first).start),
+            Severity.INFO if _log_is_judged(loss) else None,
         )

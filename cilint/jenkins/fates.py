@@ -1,5 +1,6 @@
 """What the code, as it is written, does with the value of a call."""
 
+from bisect import bisect_left
 from enum import Enum, auto
 
 from cilint.groovy import nodes
@@ -46,20 +47,32 @@ def _of_variable(module: Module, name: str, statement: Node, is_local: bool) -> 
     siblings = block.statements if isinstance(block, nodes.Block | nodes.Closure) else module.statements
     overwrites = (node for node in siblings if node.start > statement.start and _assigns(node, name))
     overwrite = next(overwrites, None)
-    uses = [node for node in module.all(nodes.Name) if node.name == name and not _is_target(module, node)]
-    if overwrite or (is_local and block):
-        end = overwrite.end if overwrite else block.end if block else 0
-        uses = [node for node in uses if statement.end <= node.start < end]
+    uses = module.analysis(_reads_by_name).get(name, [])
+    if scope := overwrite or (block if is_local else None):
+        first, last = (bisect_left(uses, offset, key=_start) for offset in (statement.end, scope.end))
+        uses = uses[first:last]
     if not uses:
         return Fate.DROPPED
     return Fate.PRINTED if all(_only_informs(module, use) for use in uses) else Fate.USED
 
 
+def _start(node: Node) -> int:
+    return node.start
+
+
+def _reads_by_name(module: Module) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for node in sorted(module.all(nodes.Name), key=_start):
+        if not _is_target(module, node):
+            found.setdefault(node.name, []).append(node)
+    return found
+
+
 def _assigns(node: Node | None, name: str) -> bool:
-    is_plain = isinstance(node, nodes.Assign) and node.operator == "="
-    return (
-        is_plain and isinstance(node, nodes.Assign) and isinstance(node.target, nodes.Name) and node.target.name == name
-    )
+    match node:
+        case nodes.Assign(operator="=", target=nodes.Name() as target):
+            return target.name == name
+    return False
 
 
 def _is_target(module: Module, name: nodes.Name) -> bool:

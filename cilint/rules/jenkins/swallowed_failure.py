@@ -5,7 +5,7 @@ from cilint.analysis.sites import Site, Sites, sites_of
 from cilint.analysis.work import guarded_work, judged_later, may_do_anything, work_of
 from cilint.groovy import nodes
 from cilint.ir import steps as ir
-from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.problems import Edit, Fix, Problem, Related, Severity
 from cilint.ir.source import Span
 from cilint.jenkins.lookup import Lookup, first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
@@ -40,9 +40,10 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                     "Rethrow it, or call `error` or `unstable`."
                 )
                 related = (Related(first_line(work.span), "this may fail unnoticed"),)
-                found.setdefault(
-                    handler.span, Problem(message, first_line(handler.span), related, _rethrow(step.span, catch))
-                )
+                # Setting SUCCESS says that it is meant.
+                severity = Severity.INFO if any(isinstance(each, ir.SetResult) for each in handler.body) else None
+                fix = _rethrow(step.span, catch)
+                found.setdefault(handler.span, Problem(message, first_line(handler.span), related, fix, severity))
     yield from (problem for span, problem in found.items() if span not in handled)
 
 

@@ -1,11 +1,12 @@
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from cilint.groovy.comments import commented_code
-from cilint.groovy.nodes import Call, String
+from cilint.groovy.nodes import Call, String, walk
 from cilint.groovy.observations import Read
 from cilint.ir.problems import Edit, Fix, Problem, Related
-from cilint.ir.source import Span
+from cilint.ir.source import Source, Span
 from cilint.jenkins.declarative.directives import rows
 from cilint.jenkins.declarative.model import scopes
 from cilint.jenkins.lookup import first_line
@@ -13,29 +14,45 @@ from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 from cilint.spelling import near_miss
 
+_ASKS_IF_PRESENT = r"""containsKey\(\s*['"](\w+)['"]|\bif\s*\(\s*params\.(\w+)\s*\).{0,200}\n?.{0,200}\bparams\.\2\b"""
+
 
 @rule("undeclared-parameter", Family.GUARD)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     pipeline = context.pipeline
-    whens = [
-        each.module.span(scope.when.node) for each in pipeline.definitions for scope, _ in scopes(each) if scope.when
-    ]
-    defined = {read.name for read in pipeline.observations.reads if read.declared} | pipeline.parameters.keys()
     reads = {read.span: read for read in pipeline.observations.reads if read.name not in pipeline.parameters}
+    defined = {read.name for read in reads.values() if read.declared}
     # A variable may come from anywhere, so one counts only in a guard, and only if it looks like a parameter.
+    in_guards = _offsets_in_when(pipeline) if reads else set()
     missing = [
         read
-        for read in reads.values()
-        if read.through == "params" or (read.name not in defined and any(when.contains(read.span) for when in whens))
+        for span, read in reads.items()
+        if read.through == "params" or (read.name not in defined and (span.source, span.start) in in_guards)
     ]
+    if not missing:
+        return
     optional = {read.name for read in missing if _has_fallback(read)}
-    commented = _commented_out(pipeline) if missing else {}
+    optional |= {
+        one or other for source in pipeline.sources for one, other in re.findall(_ASKS_IF_PRESENT, source.text)
+    }
+    commented, words = _commented_out(pipeline), Counter(re.findall(r"\w+", pipeline.source.text))
     for read in missing:
-        if read.name not in optional and (problem := _problem(pipeline, read, commented.get(read.name))):
+        if read.name not in optional and (problem := _problem(pipeline, read, commented.get(read.name), words)):
             yield problem
 
 
-def _problem(pipeline: JenkinsPipeline, read: Read, comment: tuple[Span, tuple[Edit, ...]] | None) -> Problem | None:
+def _offsets_in_when(pipeline: JenkinsPipeline) -> set[tuple[Source, int]]:
+    return {
+        (definition.module.source, node.start)
+        for definition in pipeline.definitions
+        for scope, _ in scopes(definition)
+        for node in walk(scope.when.conditions if scope.when else [])
+    }
+
+
+def _problem(
+    pipeline: JenkinsPipeline, read: Read, comment: tuple[Span, tuple[Edit, ...]] | None, words: Counter[str]
+) -> Problem | None:
     direct = read.through == "params"
     message = f"`params.{read.name}` is always null, since" if direct else f"`{read.name}` is not set, since"
     if comment:
@@ -47,7 +64,8 @@ def _problem(pipeline: JenkinsPipeline, read: Read, comment: tuple[Span, tuple[E
             Fix(f"Restore `{read.name}`", edits) if edits else None,
         )
     meant = near_miss(read.name, pipeline.parameters) if pipeline.parameters_known else None
-    if meant and (direct or _misspells(pipeline, read.name, meant)):
+    # Variables ignore case, and one that is written twice is probably meant.
+    if meant and (direct or (words[read.name] == 1 and read.name.lower() != meant.lower())):
         related = (Related(pipeline.parameters[meant].span, "declared here"),)
         return Problem(
             f"{message} it is not declared. Did you mean `{meant}`?", read.span, related, _respell(read, meant)
@@ -58,19 +76,9 @@ def _problem(pipeline: JenkinsPipeline, read: Read, comment: tuple[Span, tuple[E
     return None
 
 
-def _misspells(pipeline: JenkinsPipeline, variable: str, parameter: str) -> bool:
-    """Variables ignore case, and one that is written twice is probably meant."""
-    once = len(re.findall(rf"\b{re.escape(variable)}\b", pipeline.source.text)) == 1
-    return once and variable.lower() != parameter.lower()
-
-
 def _has_fallback(read: Read) -> bool:
-    """Whether the code allows for the parameter's absence."""
     source, _, end = read.span
-    name = re.escape(read.name)
-    guarded_use = rf"\bif\s*\(\s*params\.{name}\s*\).*\n?.*\bparams\.{name}\b"
-    tested = re.search(rf"""containsKey\(\s*['"]{name}['"]|{guarded_use}""", source.text)
-    return bool(tested or re.match(r"\s*(?:\?[:.]|[=!]=\s*null\b)", source.text[end : end + 40]))
+    return bool(re.match(r"\s*(?:\?[:.]|[=!]=\s*null\b)", source.text[end : end + 40]))
 
 
 def _respell(read: Read, meant: str) -> Fix | None:

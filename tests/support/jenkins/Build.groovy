@@ -62,7 +62,9 @@ class Build {
         if (!COMPILED[text]) {
             def configuration = new CompilerConfiguration(scriptBaseClass: PipelineScript.name)
             configuration.addCompilationCustomizers(new ImportCustomizer().addStarImports('hudson.model'), new SleepAsStep())
-            COMPILED[text] = new GroovyClassLoader(Build.classLoader, configuration).parseClass(text, 'WorkflowScript.groovy')
+            // A closure's own `equals` would take the call before its delegate does.
+            def code = text.replaceAll(/(?<![.\w])equals(?=[ (]+(?:expected|actual):)/, 'delegate.equals')
+            COMPILED[text] = new GroovyClassLoader(Build.classLoader, configuration).parseClass(code, 'WorkflowScript.groovy')
         }
         PipelineScript script = COMPILED[text].newInstance()
         script.binding = variables

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from cilint.gitlab.variables import reference_to
 from cilint.ir import globs
 from cilint.ir.conditions import TRUE
 from cilint.ir.pipeline import Setting, When
 from cilint.ir.placement import Value
 from cilint.ir.source import Span
 from cilint.ir.steps import Archive, Post, Report, Shell, Step
-from cilint.ir.text import Text
+from cilint.ir.text import Piece, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins.code import (
     Argument,
@@ -147,11 +148,24 @@ def _relative(path: String) -> String:
     return string(re.sub(r"^(\./+)+", "", first) if isinstance(first, str) else first, *rest)
 
 
+def _without_env_prefix(text: Text, job: JobEnvironment) -> Text:
+    """A Windows runner passes paths through PowerShell, which reads `$env:NAME`."""
+    if "${env}:" not in text.shown:
+        return text
+    pieces: list[Piece] = []
+    done = 0
+    for use in re.finditer(r"\$\{env\}:(\w+)", text.shown):
+        value = job.variables.get(use[1]) or Text.hole(reference_to(use[1]), text.span)
+        pieces += [*(text.slice(done, use.start()).pieces if use.start() > done else ()), *value.pieces]
+        done = use.end()
+    return Text([*pieces, *text.slice(done, len(text.shown)).pieces], text.span)
+
+
 def patterns(paths: Iterable[Text], job: JobEnvironment, folders: bool) -> String:
     """GitLab's paths as Ant's patterns. With `folders`, one that names a folder takes all that is in it."""
     found: list[String] = []
     for text in paths:
-        path = _relative(job.text(text, Subject.ARTIFACT, is_path=True))
+        path = _relative(job.text(_without_env_prefix(text, job), Subject.ARTIFACT, is_path=True))
         if path.literal is not None:
             plain = path.literal.replace("\\", "/")
             choices = globs.expand_braces(re.sub(r"\[[^\]/]+\]", "?", plain))

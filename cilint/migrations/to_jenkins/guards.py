@@ -24,7 +24,7 @@ from cilint.ir.conditions import (
     constant,
     negate,
 )
-from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, REQUEST, Kind, Reference
+from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, REF_NAME, REQUEST, Kind, Reference
 from cilint.migrations.tables import gitlab_variable_for
 from cilint.migrations.to_jenkins.code import Assignment, Code, call, strings
 from cilint.migrations.to_jenkins.failures import Failed
@@ -146,7 +146,9 @@ class Guards:
                 left, right = sorted((atom.left, atom.right), key=lambda side: side == DEFAULT_BRANCH)
                 return f"{self._subject(left)} {operator} {self._subject(right)}"
         assert isinstance(atom, Matches)
-        test = f"({self._subject(atom.subject)} ?: '') =~ {_regex(atom.pattern)}"
+        subject = self._subject(atom.subject)
+        is_set = atom.subject in (REF_NAME, EVENT) or atom.subject.kind is Kind.PARAMETER
+        test = (subject if is_set else f"({subject} ?: '')") + f" =~ {_regex(atom.pattern)}"
         return test if holds else f"!({test})"
 
     def _subject(self, reference: Reference) -> str:

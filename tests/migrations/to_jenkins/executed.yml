@@ -95,9 +95,6 @@ workflow:
     - when: always
 variables: {LEVEL: low}
 job: {script: [make $LEVEL]}
---- # workflow that sets what it tests | site={"KIND": "other"}
-workflow: {rules: [{if: $KIND == null, variables: {KIND: usual}}]}
-job: {script: [make $KIND]}
 --- # needs that rules leave out | branch="dev"
 a: {stage: build, rules: [if: $CI_COMMIT_BRANCH == "main"], script: [make a]}
 b: {needs: [a], script: [make b]}

@@ -34,7 +34,7 @@ def formats(words: Sequence[str]) -> Sequence[str]:
     if not words or any(word in ("--version", "--help") for word in words):
         return ()
     name = plain_name(words[0])
-    if name in ("find", "xargs") or (name == "python" and "-m" in words[1:2]):
+    if name == "find" or (name == "python" and "-m" in words[1:2]):
         tool = next((index for index, word in enumerate(words) if plain_name(word) in _CHECKING), None)
         return formats(words[tool:]) if tool else ()
     if name in _RUNNERS:

@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     REPORT = "report"  # gathers, converts or uploads results, or notifies
     CLEANUP = "cleanup"
     PROBE = "probe"  # only looks or prints: `grep`, `echo`, `nvidia-smi`, `--version`
+    UTILITY = "utility"  # works on files or on the shell: `cp`, `cd`, `git checkout`
     OTHER = "other"
 
     @property
@@ -50,6 +51,10 @@ _PROGRAMS = {
     Purpose.FETCH: "curl wget ssh aws gcloud gsutil az vault gh glab oc skopeo crane",
     Purpose.REPORT: """gcovr lcov genhtml gcov codecov coveralls llvm-cov llvm-profdata go-junit-report
         gocover-cobertura xsltproc allure mail sendmail junit2html""",
+    Purpose.UTILITY: """cd pushd popd mkdir cp mv ln touch chmod chown chgrp tar zip unzip gzip gunzip xz export set
+        unset source . eval exit return local declare readonly read shift trap wait module ml ulimit umask gpg openssl
+        base64 md5sum sha1sum sha256sum sha512sum getent ping install patch envsubst virtualenv workon systemctl service
+        useradd adduser groupadd copy xcopy robocopy move md ren setlocal break continue""",
     Purpose.CLEANUP: "rm rmdir kill pkill killall scancel umount del rd taskkill",
     Purpose.PROBE: """echo printf true : cat ls find grep egrep fgrep rg head tail wc sort uniq cut tr awk sed tee jq yq
         test [ [[ which type hash command whereis pwd date nproc hostname whoami id uname env printenv df du free ps
@@ -123,6 +128,8 @@ _NAME_WORDS = {
 _ONLY_ASKS = frozenset(
     ("--version", "-version", "--help", "--dry-run", "--collect-only", "--show-only", "-dumpversion", "-diagnostics")
 )
+# What any other program does when this is its subcommand.
+_VERBS = {"test": Purpose.TEST, "lint": Purpose.LINT, "bench": Purpose.BENCHMARK, "build": Purpose.BUILD}
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+(?:2e)?|[A-Z]+(?![a-z])")
 
 
@@ -174,14 +181,18 @@ def _purpose(words: tuple[str, ...]) -> Purpose:
         return _of_targets(name, arguments)
     if name in subcommands:
         found = (subcommands[name].get(word) for word in operands[:3])
-        return next(filter(None, found), Purpose.OTHER)
+        return next(filter(None, found), Purpose.UTILITY)
     if name in programs and (name != "test" or "/" not in program):
         return programs[name]
     if name.endswith(_SCRIPT_ENDINGS) or re.match(
         r"\.{1,2}[/\\]|(?!/)[^$]*/|\$\{?(?:WORKSPACE|CI_PROJECT_DIR|PWD)\b", program
     ):
         return _of_script(name, operands)
+    if arguments[:1] and arguments[0] in _VERBS and "$" not in name:
+        return _VERBS[arguments[0]]
     named = None if "$" in name or elsewhere else purpose_of_name(name)
+    if named is Purpose.PROBE or name.endswith(("-smi", "-ls", "info")):
+        return Purpose.UTILITY
     return named if named in (Purpose.TEST, Purpose.BENCHMARK) and re.search(r"[/_.-]", program) else Purpose.OTHER
 
 
@@ -222,7 +233,7 @@ def _interpreted(arguments: list[str], operands: list[str]) -> Purpose:
     elif rest[0] == "pipefail":
         return _interpreted(rest[1:], operands[1:])
     elif not re.fullmatch(r"[^\s;()]*[./][^\s;()]+", rest[0]):
-        return Purpose.OTHER
+        return _VERBS.get(rest[1], Purpose.OTHER) if len(rest) > 1 else Purpose.OTHER
     return _of_script(program_name(rest[0]), operands[1:])
 
 

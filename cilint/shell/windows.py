@@ -56,7 +56,7 @@ def _is_program(line: Line) -> bool:
     words = line.words
     if not words or words[0].endswith(".ps1") or words[0] in ("curl", "wget") or words[0].startswith("$"):
         return False
-    known = purpose(words) not in (Purpose.OTHER, Purpose.PROBE, Purpose.CLEANUP)
+    known = purpose(words) not in (Purpose.OTHER, Purpose.UTILITY, Purpose.PROBE, Purpose.CLEANUP)
     return known or words[0].endswith(".exe") or words[0] in _PROGRAMS
 
 

@@ -21,6 +21,7 @@ _WRAPPERS = {
     "env": _Wrapper("-u -C"),
     "time": _Wrapper("-f -o"),
     "timeout": _Wrapper("-s -k --signal --kill-after", 1),
+    "xargs": _Wrapper("-n -P -I -L -d -a -s"),
     "nice": _Wrapper("-n"),
     "ionice": _Wrapper("-c -n"),
     "stdbuf": _Wrapper("-i -o -e"),

@@ -46,6 +46,7 @@ def gitlab(*items):
         ("and-list-hides-failure", gitlab("cd . && make test && make docs", "echo done")),
         ("and-list-hides-failure", jenkins("sh '''\n make test && \\\n make docs\n echo done'''")),
         ("and-list-hides-failure", jenkins("sh '''\n make test \\\\\n  && make docs\n echo done'''")),
+        ("and-list-hides-failure", gitlab(">\n      make test &&\n      make docs", "echo done")),
         ("substitution-hides-failure", gitlab('export V="$(make test)"', "echo done")),
         ("substitution-hides-failure", gitlab("'f() { local v=$(make test); }'", "f")),
         ("substitution-hides-failure", jenkins('sh "export V=\\"\\$(make test)\\"; echo done"')),
@@ -69,6 +70,12 @@ def test_a_shebang_that_is_moved_keeps_errexit(fixed, tmp_path):
     after = fixed(files, "late-shebang")
     assert status(tmp_path, files, "") != 0
     assert (status(tmp_path, after, ""), status(tmp_path, after, "test")) == (0, 1)
+
+
+def test_each_use_of_a_declared_credential_is_fixed(fixed):
+    text = "pipeline { agent any\nenvironment { KEY = credentials('id') }\nstages { stage('a') { steps {\n%s\n} } } }"
+    files = {"Jenkinsfile": text % 'sh "a $KEY"\nsh "b \'${env.KEY}\'"'}
+    assert fixed(files, "secret-interpolated") == {"Jenkinsfile": text % 'sh "a \\"\\${KEY}\\""\nsh "b \\"\\${KEY}\\""'}
 
 
 @pytest.mark.parametrize("word", ["$TOKEN", "${env.TOKEN}", '\\"${TOKEN}\\"', "'${TOKEN}'"])

@@ -30,7 +30,7 @@ def gitlab(*items, rest="", job="job", **files):
 REPORTED = [
     ("pipe-hides-failure", sh("cd b && timeout 5 srun -n 2 ./solver 2>&1 »| tee log")),
     ("pipe-hides-failure", sh("python3 tuningRunner.py --op gemm »| tee out.txt || exit 1")),
-    ("pipe-hides-failure", sh("mytool run »| tee run.log")),
+    ("pipe-hides-failure", sh("mytool --all »| tee results.csv")),
     ("pipe-hides-failure", sh("go test ./... »| grep -v 'no test files'")),
     ("pipe-hides-failure", sh("./gradlew test »| tail -n 100")),
     ("pipe-hides-failure", sh("pytest »| tee log\nset -o pipefail") | {"cilint.toml": 'jenkins-shell = "bash"'}),
@@ -106,6 +106,13 @@ REPORTED = [
     ("rejected-script-value", jenkins('for (n in [1, 3]) { sh "python tool.py run --size »$n" }', **{"tool.py": TOOL})),
     ("secret-interpolated", jenkins(BIND + ' { bat "login »${PW}" }')),
     ("secret-interpolated", jenkins(BIND + " { sh 'login ' + »PW }")),
+    (
+        "secret-interpolated",
+        {
+            "Jenkinsfile": "pipeline { agent any\nenvironment { REG = credentials('id') }\n"
+            "stages { stage('a') { steps { sh \"login -p »${REG_PSW}\" } } } }"
+        },
+    ),
     ("wrong-quoting-layer", sh("make ARCH=»$env.ARCH")),
     ("wrong-quoting-layer", {"Jenkinsfile": "def go(arch) { sh 'make ARCH=»${arch}' }\nnode { go('a') }\n"}),
     ("shell-state-lost", jenkins("sh '»export CC=clang'\nsh 'make'")),
@@ -126,6 +133,7 @@ QUIET = [
     sh("#!/bin/bash\nmake &&\nctest"),
     sh("if make -n x | grep -q y; then make; fi"),
     sh("echo x | sudo tee /etc/x\ngcc --version | head -n 1\ngit log | head\ndocker ps -q | xargs docker rm || true"),
+    sh("git describe | tee version.txt\nxpu-smi discovery | tee gpus.log\nmytool --config | sudo tee /etc/my.conf"),
     sh("make clean || true\n./cleanup.sh || true\npip uninstall -y x || true"),
     sh("for i in 1 2 3; do pip install x && break; sleep 5; done\nmake"),
     sh("[ -f x ] && make\ncd b && ls\nmake && ctest || exit 1\necho done"),

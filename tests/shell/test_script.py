@@ -63,6 +63,8 @@ def test_what_a_script_needs_of_its_shell(text, changes, unchecked, bash, login)
         ("python tools/tuningRunner.py", Purpose.BENCHMARK),
         ("nvcc --version", Purpose.PROBE),
         ("rsync -a a b", Purpose.OTHER),
+        ("deno test", Purpose.TEST),
+        ("mkdir build", Purpose.UTILITY),
         ("rsync -a a host:b", Purpose.DEPLOY),
     ],
 )

@@ -64,7 +64,7 @@ def lost(inventory: Inventory, *causes: Cause) -> Iterator[Loss]:
 def purpose_of(command: Simple, words: Sequence[str]) -> Purpose:
     """As `purpose`, but `bash -c 'make test'` is a test."""
     found = purpose(words)
-    child = child_of(command) if found in (Purpose.OTHER, Purpose.FETCH) else None
+    child = child_of(command) if found in (Purpose.OTHER, Purpose.UTILITY, Purpose.FETCH) else None
     if child and child.text and child.interpreter != "python":
         return min(parse(child.text.value).purposes, key=list(Purpose).index, default=found)
     return found

@@ -8,6 +8,7 @@ from cilint.analysis.scripts.inventory import Inventory
 from cilint.analysis.scripts.located import Located
 from cilint.groovy.nodes import Interpolation, String
 from cilint.ir.problems import Edit, Fix, Related
+from cilint.ir.references import Kind
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect
 from cilint.ir.text import Hole
@@ -30,7 +31,21 @@ class Splice(NamedTuple):
 def splices(inventory: Inventory) -> Iterator[Splice]:
     for where in inventory.steps:
         for offset, hole in where.holes:
-            yield Splice(where, hole, offset)
+            yield Splice(where, _at_its_use(where, hole, offset), offset)
+
+
+def _at_its_use(where: Located, hole: Hole, offset: int) -> Hole:
+    """A value from `environment` has the span of its definition. The text next to it shows where it is used."""
+    name = hole.reference.name
+    if hole.reference.kind is not Kind.SECRET or name in hole.span.text:
+        return hole
+    use = rf"\$(?:\{{ *(?:env\.)?{re.escape(name)} *\}}|(?:env\.)?{re.escape(name)}\b)"
+    if offset:
+        source, _, start = where.span_of(offset - 1, offset)
+    else:
+        source, start, _ = where.argument.span if where.argument else hole.span
+    found = re.compile(rf"""["']*({use})|["']* *\+ *((?:env\.)?{re.escape(name)})\b""").match(source.text, start)
+    return hole._replace(span=source.span(*found.span(found.lastindex or 0)), via="") if found else hole
 
 
 def interpolation_of(pipeline: JenkinsPipeline, span: Span) -> tuple[Span, str] | None:
@@ -65,5 +80,9 @@ def leave_to_the_shell(pipeline: JenkinsPipeline, splice: Splice) -> Fix | None:
         Quoting.HERE_DOCUMENT: expansion,
         Quoting.SINGLE: f"'\\\"{expansion}\\\"'",
     }
-    form = forms.get(where.script.quoting_at(offset))
+    quoting = where.script.quoting_at(offset)
+    wider = span.source.span(span.start - 1, span.end + 1)
+    if quoting is Quoting.SINGLE and wider.text == f"'{span.text}'":
+        span, quoting = wider, Quoting.BARE
+    form = forms.get(quoting)
     return Fix("Let the shell read the variable", (Edit(span, form),)) if form else None

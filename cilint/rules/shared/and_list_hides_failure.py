@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from cilint.analysis.scripts.edits import fix, replace
+from cilint.analysis.scripts.edits import fix, insert_after, replace
 from cilint.analysis.scripts.inventory import inventory_of
 from cilint.analysis.scripts.losses import Loss, lost
 from cilint.ir.pipeline import Pipeline
@@ -23,6 +23,9 @@ def _split(loss: Loss) -> Fix | None:
             return None
         blank = text[operator.start - 1] == " " and text[operator.start - 2] not in " \n"
         edits.append(replace(loss.where, operator.start - blank, operator.end, ";"))
+    written = loss.where.span_of(statement.start, statement.end)
+    if "\n" in written.text:
+        return fix("End the list with `|| exit`", insert_after(loss.where, statement.end, " || exit"))
     return fix("Split the list into separate commands", *edits)
 
 

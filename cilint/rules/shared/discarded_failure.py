@@ -10,7 +10,8 @@ from cilint.ir.problems import Problem, Severity
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.fates import Cause
 from cilint.shell.handling import writes_file
-from cilint.shell.purposes import Purpose, plain_name
+from cilint.shell.purposes import Purpose, plain_name, purpose_of_name
+from cilint.shell.wrappers import launched
 
 _ADVICE = "Let it fail, or keep its status and exit with that at the end."
 _MESSAGES = {
@@ -51,18 +52,25 @@ def _matters(inventory: Inventory, loss: Loss) -> bool:
     return not (makes_a_report or _is_tried_again(loss) or is_judged_by_results(inventory, loss))
 
 
+def _looks_optional(loss: Loss) -> bool:
+    """Whoever lets these fail has mostly decided that the job may pass without them."""
+    words = loss.ran.words[launched(loss.ran.words).position :]
+    if loss.purpose is Purpose.DEPLOY or re.search(r"flaky|unstable|experimental|failing", " ".join(words[1:])):
+        return True
+    is_some_task = words[0] in ("make", "rake", "just", "npm", "yarn") and re.match(r"[a-z]", words[-1])
+    is_unnamed = bool(is_some_task and len(words) > 1 and not purpose_of_name(words[-1]))
+    return not loss.purpose.is_verdict and (loss.where.origin is Origin.FILE or is_unnamed)
+
+
 @rule("discarded-failure", Family.MASKED_EXIT)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
     inventory = context.analysis(inventory_of)
     for losses in by_piece(loss for loss in lost(inventory, *_MESSAGES) if _matters(inventory, loss)):
         loss = losses[0]
         cause = loss.ran.fate.cause
-        # Whoever lets an upload fail, or a build in a script with logic of its own, has mostly decided to.
-        optional = loss.purpose is Purpose.DEPLOY or (loss.where.origin is Origin.FILE and not loss.purpose.is_verdict)
-        optional = optional or bool(re.search(r"flaky|unstable|experimental|failing", " ".join(loss.ran.words[1:])))
         yield Problem(
             f"{_MESSAGES[cause].format(loss.label)} {_ADVICE}",
             loss.span,
             loss.where.callers if cause is Cause.HANDLER else notes(losses),
-            severity=Severity.INFO if optional else None,
+            severity=Severity.INFO if _looks_optional(loss) else None,
         )

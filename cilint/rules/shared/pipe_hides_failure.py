@@ -13,6 +13,7 @@ from cilint.shell.handling import handling_of
 from cilint.shell.nodes import Pipe, Simple
 from cilint.shell.purposes import Purpose, label, purpose
 
+_SYSTEM_FOLDERS = ("/etc/", "/usr/", "/sys/", "/proc/", "/dev/")
 _PASS_ON = ("tee", "cat", "ts")
 _JUDGES = ("grep", "egrep", "fgrep", "diff", "cmp", "FileCheck", "jq", "xargs", "sh", "bash", "read")
 
@@ -33,7 +34,8 @@ def _matters(loss: Loss) -> bool:
     readers = _readers(loss)
     is_value = loss.ran.captured or bool(loss.where.step.capture and not loss.where.step.capture.status)
     if all(words[0] in _PASS_ON for words in readers):
-        logged = readers[0][0] == "tee" and any("log" in word.lower() for word in readers[0])
+        # A program that cilint does not know is taken for work if its output is kept, outside the system's folders.
+        logged = readers[0][0] == "tee" and not any(word.startswith(_SYSTEM_FOLDERS) for word in readers[0])
         is_unnamed_work = loss.purpose is Purpose.OTHER and logged
         is_script = loss.purpose is Purpose.REPORT and "/" in loss.ran.words[0]
         return loss.purpose.is_work or ((is_unnamed_work or is_script) and not is_value)

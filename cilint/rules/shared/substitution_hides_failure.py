@@ -16,7 +16,7 @@ from cilint.shell.script import lasting_assignments
 # Questions to the checkout or the toolchain, which a job that got this far can answer.
 _ANSWERED = re.compile(
     r"git (?:-\S+ )*(?:rev-parse|log|show|rev-list|branch|config|status|diff|ls-files)\b|go env|brew --prefix|cat /"
-    r"|(?:xcrun|sysctl|hostname|arch|base64|md5sum|sha\d+sum|cygpath|shuf|bc|lsb_release|tty|uuidgen|openssl rand|cd|eval)\b"
+    r"|(?:xcrun|sysctl|arch|base64|md5sum|sha\d+sum|cygpath|shuf|bc|lsb_release|tty|uuidgen|openssl rand|cd|eval)\b"
 )
 
 

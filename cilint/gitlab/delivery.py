@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from cilint.gitlab.pipeline import GitLabPipeline
@@ -30,6 +31,8 @@ _READERS = (
     "bash",
     "sh",
 )
+_TAKE_INPUT = (Purpose.TEST, Purpose.BENCHMARK, Purpose.DEPLOY, Purpose.INSTALL, Purpose.SCRIPT, Purpose.REPORT)
+_OUTPUT_OPTION = r"(?i)-[odBC]$|--?[\w-]*(out|dest|dir|log|report|junit|prefix|target|path)"
 _COPIERS = ("cp", "mv", "scp", "rsync")
 _MAKES_NO_FILES = ("export", "set", "module", "apt-get", "apt", "apk", "yum", "dnf", "unset", "ulimit")
 
@@ -117,7 +120,7 @@ class Delivery:
                 name in parts.code.text or not any(parts.code.written_variables(parts.dotenv_files))
                 for parts in reporting
             )
-            if name not in job.variables and not may_arrive and (use := code.reliance_on(name)):
+            if name not in job.variables and not may_arrive and (use := code.reliance_on(name, printing_counts=True)):
                 yield Loss(f"${name}", use, maker, origin)
 
     def lost_files(self, job: Job, senders: list[Job], code: Code) -> Iterator[Loss]:
@@ -134,6 +137,8 @@ class Delivery:
             or any("untracked" in each.settings for each in archives)
         ):
             return
+        own = self.scripts.of(job).archive
+        archives += [own] if own else []
         arriving = [_stem(path.shown) for archive in archives for path in archive.paths]
         for run in code.runs:
             for path, use in _paths_read(run):
@@ -147,17 +152,22 @@ class Delivery:
                     yield Loss(path, use, self.files[kept][0], self.files[kept][1].span)
                     return
             # After this the folder may be another, or the job may have made the file itself.
-            if (
-                run.command.redirects
-                or not (run.purpose is Purpose.PROBE or run.command.name in _MAKES_NO_FILES)
-                or run.command.name in ("cd", "pushd", "test", "[")
-            ):
+            if run.command.redirects or not _makes_no_files(run) or run.command.name in ("cd", "pushd", "test", "["):
                 return
 
     def is_tracked(self, kept: str, path: str) -> bool:
         ignored = self.project.find(".gitignore")
         is_ignored = ignored and re.search(rf"(?m)^/?{re.escape(kept)}/?$", ignored.text)
         return not is_ignored and any(_is_within(each, path) for each in self.project.paths)
+
+
+def _makes_no_files(run: Run) -> bool:
+    """None in the project's folder, that is."""
+    logs_in = run.command.arguments[:1] == ["login"]
+    installs = (
+        re.fullmatch(r"pip3?", run.command.name) and run.purpose is Purpose.INSTALL and "." not in run.command.values
+    )
+    return bool(run.purpose is Purpose.PROBE or run.command.name in _MAKES_NO_FILES or logs_in or installs)
 
 
 def _paths_read(run: Run) -> Iterator[tuple[str, Span]]:
@@ -170,8 +180,14 @@ def _paths_read(run: Run) -> Iterator[tuple[str, Span]]:
         or (name == "tar" and re.match(r"-?x|--extract", " ".join(run.command.arguments)))
     ):
         read += words[1 : -1 if name in _COPIERS else None]
-    elif re.fullmatch(r"pip3?|python3?|mpirun|mpiexec|srun", name) and not {"-o", "--output"} & set(run.command.values):
-        read += [word for word in words[1:] if word.value.endswith(".whl") or (name[0] in "ms" and "/" in word.value)]
+    elif name == "tar":
+        read += words[3:]
+    elif run.purpose in _TAKE_INPUT or name in ("mpirun", "mpiexec", "srun"):
+        read += [
+            word
+            for before, word in pairwise(words)
+            if re.search("[/.]", word.value) and not re.match(_OUTPUT_OPTION, before.value)
+        ]
     for word in read:
         if path := _stem(word.value):
             yield path, run.item.span_of(word.start, word.end)

@@ -65,8 +65,13 @@ class Scenarios:
                 special = [each for each in values if each.kind is not Kind.FACT]
                 if len(special) > MOST_SPECIAL_VALUES or any(_is_impossible(each, values[each]) for each in special):
                     continue
-                is_plain = not special and not any(isinstance(atom, Exists) for atom in found.answers)
-                return Case(Scenario(values, found.answers), tried is everyday and is_plain and self._sees_all_starts)
+                # The form offers some variables for anyone to set.
+                is_offered = all(
+                    each.kind is Kind.PARAMETER and self.pipeline.parameters[each.name].offered for each in special
+                )
+                is_plain = not special if tried is everyday else bool(special) and is_offered
+                is_plain = is_plain and not any(isinstance(atom, Exists) for atom in found.answers)
+                return Case(Scenario(values, found.answers), is_plain and self._sees_all_starts)
         return None
 
     @cached_property

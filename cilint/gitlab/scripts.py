@@ -71,19 +71,29 @@ class Code:
     def sets(self, name: str) -> bool:
         return name in self.text and any(name in script.sets for script, _ in self.parsed)
 
-    def reliance_on(self, name: str) -> Span | None:
-        """The first place that uses a variable as if it were set, if nothing here sets it, tests it or only"""
-        """prints it."""
+    def reliance_on(self, name: str, printing_counts: bool = False) -> Span | None:
+        """The first place that uses a variable as if it were set, if nothing here sets or tests it."""
         if name not in self.text or self.sets(name) or re.search(_TESTED.format(name), self.text):
             return None
         for script, item in self.parsed:
-            printing = [each for each in script.commands if each.name in ("echo", "printf") and not each.redirects]
+            printing = [
+                each
+                for each in script.commands
+                if each.name in ("echo", "printf") and not each.redirects and not printing_counts
+            ]
             for read in script.reads:
                 if read.name == name and not any(each.start <= read.start < each.end for each in printing):
                     fallback = re.search(r"\$\{\w+:?[-+=][^}]*$", script.text[max(0, read.start - 100) : read.start])
                     if not fallback:
                         return item.span_of(read.start, read.end)
         return None
+
+    def exports(self, names: set[str]) -> Iterator[tuple[str, Span]]:
+        """Each of these variables that it exports without ever having read it."""
+        for item in self.items:
+            for line in re.finditer(r"(?m)^export +(\w+)=.*", item.shown):
+                if line[1] in names and not re.search(rf"\$\{{?{line[1]}\b", self.text.partition(line[0])[0] + line[0]):
+                    yield line[1], item.span_of(*line.span(1))
 
     def written_variables(self, files: list[str]) -> Iterator[tuple[str, Span]]:
         """Each `NAME=` that it prints into one of these files."""

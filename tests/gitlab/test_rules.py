@@ -8,6 +8,7 @@ JOB = "job:\n  script: ctest\n"
 MAIN_ONLY = "first:\n  script: x\n  only: [main]\n"
 BUILD = "compile:\n  stage: build\n  script: make\n  artifacts: {paths: [out/]}\n"
 VERSION = "version:\n  stage: build\n  script: echo V=1 >> v.env\n  artifacts: {reports: {dotenv: v.env}}\n"
+NO_SCHEDULES = ".t:\n  tags: [a]\n  rules: [{if: $CI_PIPELINE_SOURCE == 'schedule', when: never}, {when: on_success}]\n"
 SETUP = "default:\n  before_script:\n    - export ARCH=sm_90\n"
 
 
@@ -80,6 +81,24 @@ CASES = [
     ("commented-out-check", script("# - rake ui_tests", "- rake everything"), ""),
     ("runtime-variable-in-rules", rule_with('$CI_JOB_STATUS == "failed"'), "warning"),
     ("runtime-variable-in-rules", "variables: {V: '0'}\n" + VERSION + rule_with('$V == "1"'), ""),
+    ("runtime-variable-in-rules", rule_with("$FULL") + "  before_script: [export FULL=1]\n", "warning"),
+    ("runtime-variable-in-rules", rule_with("$FULL") + "  before_script: ['export FULL=${FULL:-0}']\n", ""),
+    ("exclusion-lost-to-override", NO_SCHEDULES + rule_with("$CI_COMMIT_BRANCH") + "  extends: .t\n", "warning"),
+    ("exclusion-lost-to-override", NO_SCHEDULES + rule_with("$CI_MERGE_REQUEST_ID") + "  extends: .t\n", ""),
+    ("exclusion-lost-to-override", NO_SCHEDULES + JOB + "  extends: .t\n  rules: [{when: always}]\n", ""),
+    (
+        "needed-job-left-out",
+        "variables: {GO: {description: a}}\n" + MAIN_ONLY + rule_with("$GO") + "  needs: [first]\n",
+        "warning",
+    ),
+    (
+        "artifact-not-received",
+        BUILD + "job: {script: [pip install twine, ./deploy.sh out/a.tgz], needs: []}\n",
+        "warning",
+    ),
+    ("artifact-not-received", BUILD + "job: {script: ./bench.sh --output out/a.json, needs: []}\n", ""),
+    ("duplicate-pipelines", rule_with("$CI_COMMIT_BRANCH") + "    - if: $CI_MERGE_REQUEST_IID\n", "warning"),
+    ("duplicate-pipelines", rule_with("$CI_COMMIT_BRANCH == 'main'") + "    - if: $CI_MERGE_REQUEST_IID\n", ""),
     ("duplicate-pipelines", rule_with("$A") + "    - when: always\n", ""),
     (
         "deploy-despite-failure",

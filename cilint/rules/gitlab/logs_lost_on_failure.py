@@ -10,7 +10,8 @@ from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose
 
 _LOGS = (
-    r"(?i)\.log$|(^|/|[-_])logs?(/|/\*+|/\*\*/\*)?$|junit|surefire|test[-_]?(results?|reports?|output)|(^"
+    r"(?i)\.log$|(^|/|[-_])logs?(/|/\*+|/\*\*/\*)?$|junit|(^|/)reports?(/|\.xml|$)|^results(/|\.xml|$)|surefire"
+    r"|test[-_]?(results?|reports?|output)|(^"
     r"|/)Testing/Temporary|(^|/)screenshots?\b"
 )
 

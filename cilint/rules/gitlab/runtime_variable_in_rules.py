@@ -23,6 +23,12 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     for job in pipeline.jobs if pipeline.is_complete and not pipeline.is_child else ():
         parts = scripts.of(job)
         written |= parts.code.written_variables(parts.dotenv_files) if parts.dotenv_files else {}
+        tested = (
+            {name for rule in pipeline.clauses.get(job.name, ()) for name in names_in(rule.node.get("if"))}
+            if "export " in parts.code.text
+            else ()
+        )
+        written |= parts.code.exports(set(tested)) if tested else {}
     names = {name for node in written_expressions(pipeline) for name in names_in(node)}
     if not any(name in written or re.fullmatch(_SET_FOR_JOBS, name) for name in names):
         return
@@ -33,7 +39,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
                 start = f"Rules are evaluated before any job runs, so `${name}` is unset here"
                 if atom.span and name in written:
                     message = (
-                        f"{start}, whatever a job writes to its dotenv report. "
+                        f"{start}, whatever a script or a dotenv report sets later. "
                         "Test it in the script, or in a child pipeline."
                     )
                     yield Problem(message, atom.span, (Related(written[name], "set here, too late"),))

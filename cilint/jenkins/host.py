@@ -79,7 +79,8 @@ class Host:
         return data_of(runtime, value, span)
 
     def _call(self, node: nodes.Call) -> Call:
-        runtime, found = self._runtime, []
+        runtime = self._runtime
+        found: list[Value] = []
         runtime.describing += 1
         self._evaluated(lambda: found.extend(arguments_of(runtime, node, self.span(node)) or ()))
         runtime.describing -= 1
@@ -119,6 +120,7 @@ class Host:
 
     def steps(self, closure: nodes.Closure) -> Steps:
         runtime = self._runtime
+        runtime.machine_since = runtime.mark().clock
         steps, _ = runtime.nested(lambda: objects.Closure(closure, runtime.frame).run(runtime, [], self.span(closure)))
         runtime.dead = False
         return closed_stages(runtime, steps)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
@@ -28,6 +29,7 @@ from cilint.groovy.evaluation.values import (
     string,
 )
 from cilint.groovy.observations import EmptyReturn
+from cilint.ir import placement
 from cilint.ir import steps as ir
 from cilint.ir.conditions import TRUE
 from cilint.ir.source import Span
@@ -167,7 +169,7 @@ def _plain(arguments: list[Value]) -> list[Value]:
     return [argument for argument in arguments if not isinstance(argument, Callable)]
 
 
-def _peek(evaluator: Evaluator, value: Value, call: Call) -> ir.Value:
+def _peek(evaluator: Evaluator, value: Value, call: Call) -> placement.Value:
     """An argument as data, which is no use of it."""
     before = evaluator.names, evaluator.wishes, evaluator.needs
     evaluator.names, evaluator.wishes, evaluator.needs = {}, {}, set()
@@ -218,7 +220,7 @@ def escape(evaluator: Evaluator, call: Call, reason: str) -> Value:
     for closure in closures:
         unknowns: list[Value] = [Unknown(call.span, reason, inert=False) for _ in range(closure.arity)]
         evaluator.hazards += 1
-        steps, _ = repeatedly(evaluator, lambda: _use_result(evaluator, closure, unknowns, call.span), call.span)  # noqa: B023
+        steps, _ = repeatedly(evaluator, partial(_use_result, evaluator, closure, unknowns, call.span), call.span)
         if steps:
             evaluator.emit(ir.Wrapper(call.span, steps, call.name, arguments, known=False))
             wrapped = True

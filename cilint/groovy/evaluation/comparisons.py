@@ -132,7 +132,7 @@ def truth(evaluator: Evaluator, value: Value, span: Span) -> Condition:
             return _has_parts(evaluator, value, span) or evaluator.opaque(span, id(doubt))
         return any_of(*(entry.when for entry in evaluator.entries(value)))
     if isinstance(value, regexes.Matcher):
-        return value.found
+        return value.test(False)
     if isinstance(value, Object) and not (isinstance(value, Instance) and "asBoolean" in value.methods):
         return TRUE
     return evaluator.opaque(span, value)
@@ -267,7 +267,7 @@ def _unknown_texts_equal(evaluator: Evaluator, left: Str, right: Str, span: Span
 def _symbolic_equal(evaluator: Evaluator, left: Symbolic, right: Value, span: Span) -> Condition:
     subject = left.reference
     if right is None:
-        if left.optional and evaluator.is_fleeting_reference(subject) and subject.name in evaluator.names:
+        if left.optional and subject.kind is Kind.RUNTIME and subject.name in evaluator.names:
             return equals(evaluator, subject, "", span)  # how a variable that is kept at run time spells null
         return equals(evaluator, subject, None, span) if left.optional else FALSE
     if "unknown" not in (left.type, type_of(right)) and left.type != type_of(right):

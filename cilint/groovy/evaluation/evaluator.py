@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation import calls, comparisons, expressions, members, statements
+from cilint.groovy.evaluation.limits import MOST_CASES
 from cilint.groovy.evaluation.machine import Machine
-from cilint.groovy.evaluation.merging import doubted, holds, replaced
+from cilint.groovy.evaluation.merging import choose, doubted, holds, replaced
 from cilint.groovy.evaluation.objects import Callable, Closure, Frame, Owner, Scope, Script, Type
 from cilint.groovy.evaluation.operators import coerced
-from cilint.groovy.evaluation.uncertainty import follow, pinned
+from cilint.groovy.evaluation.uncertainty import follow, one_of, pinned
 from cilint.groovy.evaluation.values import (
     MISSING,
     Call,
@@ -36,7 +37,7 @@ class Evaluator(Machine):
     def __init__(self, module: nodes.Module, granted: frozenset[Hashable] = frozenset()) -> None:
         super().__init__(granted)
         self.script = Script(module, {})
-        self.frame = self.new_frame(self.script)
+        self.frame: Frame = self.new_frame(self.script)
         self.active: list[tuple[nodes.Node, int]] = []  # the methods and closures being run, each with `depth` then
         self.entered: set[nodes.Node] = set()  # every method and closure that has been run
         self.types: dict[nodes.Class, Type] = {}
@@ -170,6 +171,15 @@ class Evaluator(Machine):
         if self.granted:
             follow(self, cell, value, span)
         self.write(cell, value)
+
+    def merged(self, cell: Cell, condition: Condition, then: Value, otherwise: Value, span: Span) -> Value:
+        """A variable that can be followed at run time is, rather than lose its value."""
+        value = choose(condition, then, otherwise, span)
+        is_lost = isinstance(value, Unknown) or getattr(value, "cases", 0) + getattr(value, "weight", 0) > MOST_CASES
+        if condition in self.unasked or (cell.kept_as and is_lost):
+            followed = one_of(self, cell, [then, otherwise], span)
+            return value if isinstance(followed, Unknown) and not followed.need else followed
+        return value
 
     def declare(self, name: str, value: Value, span: Span, kind: str | None = None) -> Cell:
         cell = self.frame.scope.cells[name] = self.cell(None, name, span)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cmp_to_key
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from cilint.groovy.evaluation.maps import sample_entries
 from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.objects import Callable
 from cilint.groovy.evaluation.operators import binary
-from cilint.groovy.evaluation.values import Call, Collection, Entry, UndecidedError, Value, is_map, words
+from cilint.groovy.evaluation.values import Call, Collection, Entry, Str, UndecidedError, Value, is_map, key_of, words
 from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of, negate
 
 if TYPE_CHECKING:
@@ -70,7 +71,8 @@ def _collect(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 
 
 def _collect_entries(evaluator: Evaluator, items: Collection, call: Call) -> Value:
-    result = evaluator.collection((), "map", call.span)
+    result = call.argument(0) if is_map(call.argument(0)) else evaluator.collection((), "map", call.span)
+    call = call._replace(arguments=call.arguments[is_map(call.argument(0)) :])
 
     def add(value: Value) -> None:
         if isinstance(value, Collection) and not is_map(value):
@@ -169,6 +171,18 @@ def _unique(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     return items
 
 
+def _group_by(evaluator: Evaluator, items: Collection, call: Call) -> Value:
+    groups: dict[Hashable, tuple[Value, list[Entry]]] = {}
+    for entry in lists.certain(evaluator, items):
+        key = _apply(evaluator, items, entry, call)
+        if not isinstance(key, Str | int) or getattr(key, "known", "") is None:
+            raise UndecidedError
+        groups.setdefault(key_of(key), (key, []))[1].append(entry)
+    kind = "map" if is_map(items) else "list"
+    grouped = [Entry(key, evaluator.collection(entries, kind, call.span)) for key, entries in groups.values()]
+    return evaluator.collection(grouped, "map", call.span)
+
+
 def _not_followed(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     raise UndecidedError
 
@@ -182,12 +196,13 @@ METHODS: dict[str, lists.Method] = {
     **dict.fromkeys(("unique", "toUnique"), _unique),
     **dict.fromkeys(
         words(
-            """groupBy countBy findResult findIndexOf takeWhile dropWhile split collate intersect disjoint containsAll
-    subList subMap toSet toArray multiply removeIf retainAll inspect toMapString getClass"""
+            """countBy findResult findIndexOf takeWhile dropWhile split intersect disjoint
+    subMap subList toSet toArray multiply removeIf retainAll inspect toMapString getClass"""
         ),
         _not_followed,
     ),
     "collectEntries": _collect_entries,
     "inject": _inject,
+    "groupBy": _group_by,
     "sum": _sum,
 }

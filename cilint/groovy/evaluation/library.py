@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 PACKAGES = ("java.", "groovy.", "org.", "com.", "io.", "net.")
 # Their methods and constructors make data and do nothing else.
 CLASSES = words(
-    """Math Integer Long Double Float Boolean String Character BigDecimal BigInteger Date Calendar TimeZone Locale
+    """Arrays Math
+    Integer Long Double Float Boolean String Character BigDecimal BigInteger Date Calendar TimeZone Locale
     Instant Duration LocalDate LocalDateTime ZonedDateTime ZoneId ZoneOffset DateTimeFormatter SimpleDateFormat
     TimeUnit TimeCategory UUID Random URLEncoder URLDecoder URI Base64 MessageDigest Pattern Matcher Closure
     JsonOutput JsonSlurper JsonSlurperClassic JsonBuilder XmlSlurper XmlParser StringBuilder StringBuffer
     StringWriter Paths System"""
 )
-_SYSTEM_QUERIES = ("currentTimeMillis", "nanoTime", "getenv", "getProperty", "lineSeparator")
+_QUERIES = ("asList", "toString", "currentTimeMillis", "nanoTime", "getenv", "getProperty", "lineSeparator")
 _CONTAINERS = {"ArrayList": "list", "LinkedList": "list", "LinkedHashMap": "map", "LinkedHashSet": "set"}
 
 
@@ -74,11 +75,13 @@ class _Static(Object):
                 return formatted(evaluator, call)
             case "Math", "min" | "max", 2 if all(type(argument) is int for argument in call.arguments):
                 return evaluator.invoke(evaluator.list_of(call.arguments, span), Call(call.name, [], span))
+            case "Arrays", "asList", _ if not any(isinstance(each, Collection | Unknown) for each in call.arguments):
+                return evaluator.list_of(call.arguments, span)
             case "Pattern", "compile", 1 if isinstance(first, Str):
                 return Pattern(first)
             case "Pattern", "matches", 2:
                 return boolean(comparisons.matches(evaluator, call.argument(1), first, True, span), span)
-            case "System", name, _ if name not in _SYSTEM_QUERIES:
+            case "System" | "Arrays", name, _ if name not in _QUERIES:
                 return super().call(evaluator, call)
         evaluator.hazards += 1
         return Unknown(span, f"`{self.name}.{call.name}` is not followed")

@@ -300,6 +300,19 @@ def _with_index(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     return evaluator.list_of([evaluator.list_of((each.value, index), call.span) for index, each in numbered], call.span)
 
 
+def _collate(evaluator: Evaluator, items: Collection, call: Call) -> Value:
+    entries, length = certain(evaluator, items), number(call.argument(0))
+    if len(call.arguments) > 1 or length < 1 or not entries:
+        raise UndecidedError
+    rows = (entries[first : first + length] for first in range(0, len(entries), length))
+    return evaluator.list_of([evaluator.collection(row, "list", call.span) for row in rows], call.span)
+
+
+def _contains_all(evaluator: Evaluator, items: Collection, call: Call) -> Value:
+    wanted, span = certain(evaluator, call.argument(0)), call.span
+    return boolean(all_of(*(comparisons.contains(evaluator, items, each.value, span, span) for each in wanted)), span)
+
+
 def _without_closure(method: Method) -> Method:
     def checked(evaluator: Evaluator, items: Collection, call: Call) -> Value:
         if call.arguments or items.kind == "set":
@@ -321,6 +334,8 @@ METHODS: dict[str, Method] = {
     "plus": _plus,
     "minus": lambda evaluator, items, call: like(evaluator, items, _unless_among(evaluator, items, call), call.span),
     "removeAll": _remove_all,
+    "collate": _collate,
+    "containsAll": _contains_all,
     "size": size,
     "isEmpty": is_empty,
     "clear": clear,

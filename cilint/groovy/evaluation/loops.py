@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
@@ -117,11 +118,11 @@ def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], 
     def turns(collection: Collection, entries: Sequence[Entry], first: int) -> None:
         for index in range(first, len(entries)):
             if evaluator.frame.exit.value is not None:
-                if_running(evaluator, lambda: turns(collection, entries, index), span)  # noqa: B023
+                if_running(evaluator, partial(turns, collection, entries, index), span)
                 return
             if evaluator.dead:
                 return
-            evaluator.when(entries[index].when, lambda: turn(item_of(collection, entries[index]), False), span)  # noqa: B023
+            evaluator.when(entries[index].when, partial(turn, item_of(collection, entries[index]), False), span)
 
     def over(value: Value) -> None:
         if isinstance(value, Collection) and not evaluator.contents(value).doubt:
@@ -180,7 +181,7 @@ def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]
     def turns(done: int, last_turn: Mark) -> None:
         while not evaluator.dead:
             if leaving.value is not None:
-                if_running(evaluator, lambda: turns(done, last_turn), span)  # noqa: B023
+                if_running(evaluator, partial(turns, done, last_turn), span)
                 return
             condition = evaluator.facts.decide(evaluator.test(node.condition)) if node.condition else TRUE
             if condition is FALSE:
@@ -194,9 +195,13 @@ def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]
             if done > MOST_TURNS or unsure or evaluator.work <= 0:
                 raise _EndlessError
             if condition is not TRUE:
-                evaluator.when(condition, lambda: (turn(False), turns(done, last_turn))[1], span)  # noqa: B023
+                evaluator.when(condition, partial(go_on, done, last_turn), span)
                 return
             turn(False)
+
+    def go_on(done: int, last_turn: Mark) -> None:
+        turn(False)
+        turns(done, last_turn)
 
     def any_turn() -> None:
         def stop() -> None:

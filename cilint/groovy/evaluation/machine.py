@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from cilint.groovy.evaluation.facts import NO_FACTS, Facts
@@ -72,6 +73,7 @@ class Machine:
         self.trail: list[tuple[Cell, Any, int]] = []  # each write: the cell, its old value, and `hazards` then
         self.names: dict[str, ir.Capture | None] = {}  # run-time values
         self.fleeting: set[Hashable] = {RESULT, WORKSPACE}  # the topics that later steps change
+        self.unasked: set[Condition] = set()  # conditions whose answer no later step can get
         self.wishes: dict[Hashable, Hashable] = {}  # opaque atoms, each with the need that would replace it
         self.any_fleeting = False  # whether one has been read
         self.depth = 0  # of branches that are not decided
@@ -284,7 +286,9 @@ class Machine:
         if decided is TRUE:
             self.redo(arm.changes)
         elif decided is not FALSE:
-            decided = self.opaque(span) if self.is_fleeting(decided) else decided
+            if self.is_fleeting(decided) or isinstance(decided, Opaque):
+                decided = self.opaque(span) if self.is_fleeting(decided) else decided
+                self.unasked.add(decided)
             self.join(decided, arm, Arm((), {}, None, False), span)
 
     def each_case(self, value: Value, run: Callable[[Value], Value], span: Span) -> Value:
@@ -312,8 +316,11 @@ class Machine:
                 self.work -= len(then.entries) >> 2
                 self.write(cell, choose_contents(condition, then, otherwise, span))
             else:
-                self.write(cell, self.charged(choose(condition, then, otherwise, span)))
+                self.write(cell, self.charged(self.merged(cell, condition, then, otherwise, span)))
         return self.charged(choose(condition, first.result, second.result, span))
+
+    def merged(self, cell: Cell, condition: Condition, then: Value, otherwise: Value, span: Span) -> Value:
+        return choose(condition, then, otherwise, span)
 
     def charged(self, value: Value) -> Value:
         """Pays for a value in proportion to its size."""
@@ -334,7 +341,8 @@ class Machine:
             return fallback()
         self._cases_left = left - 1
         try:
-            return self.fork(condition, *[lambda: self.by_cases(operation, fallback, span)] * 2, span)
+            again = partial(self.by_cases, operation, fallback, span)
+            return self.fork(condition, again, again, span)
         finally:
             if outermost:
                 self._cases_left = None

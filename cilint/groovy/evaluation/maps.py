@@ -50,11 +50,10 @@ def _matches(evaluator: Evaluator, entries: Collection, key: Value, span: Span) 
     contents = evaluator.contents(entries)
     if contents.doubt:
         raise UndecidedError
-    assert isinstance(contents.entries, dict)
     evaluator.work -= len(contents.entries) >> 4
     exact, is_known = key_of(key), _is_known(key)
     found = []
-    for held, entry in reversed(contents.entries.items()):
+    for held, entry in reversed(contents.by_key.items()):
         if held == exact:
             found.append((evaluator.facts.decide(entry.when), entry))
         elif not (is_known and (type(held) is str or _is_known(entry.key))):
@@ -89,8 +88,7 @@ def _get(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
 
 def _store(evaluator: Evaluator, entries: Collection, added: list[Entry], span: Span) -> None:
     contents: Contents = entries.cell.value
-    assert isinstance(contents.entries, dict)
-    held, doubt = contents.entries.copy(), contents.doubt
+    held, doubt = contents.by_key.copy(), contents.doubt
     evaluator.work -= len(held) >> 4
     unsettled = [key for key in held if type(key) is not str]
     for entry in added:

@@ -30,6 +30,7 @@ from cilint.groovy.evaluation.values import (
     words,
 )
 from cilint.ir.source import Span
+from cilint.ir.text import Text
 
 if TYPE_CHECKING:
     from cilint.groovy.evaluation.evaluator import Evaluator
@@ -39,15 +40,21 @@ _QUERIES = words(
     """toString trim size length isEmpty contains containsKey startsWith endsWith equals equalsIgnoreCase split
     tokenize toLowerCase toUpperCase toInteger toBoolean toLong replaceAll substring join keySet values entrySet
     getAt get getOrDefault plus minus multiply div mod matches indexOf first last take drop toList getClass
-    getMessage"""
+    getMessage readLines lastIndexOf charAt compareTo capitalize isInteger hasProperty stripIndent
+    format"""
 )
+
+
+_FOR_NULL = ("each", "eachWithIndex", "collect", "any", "every")
 
 
 def get(evaluator: Evaluator, receiver: Value, name: str, span: Span) -> Value:
     if isinstance(receiver, Object):
         return receiver.get(evaluator, name, span)
     if isinstance(receiver, Either):
-        return evaluator.each_case(receiver, lambda case: get(evaluator, case, name, span), span)
+        return evaluator.each_case(
+            receiver, lambda case: _throw(evaluator, span) if case is None else get(evaluator, case, name, span), span
+        )
     if is_map(receiver):
         return invoke(evaluator, receiver, Call("getAt", [string(name, span)], span))
     if name in ("empty", "length") and isinstance(receiver, Str | Symbolic | Collection):
@@ -107,7 +114,9 @@ def invoke(evaluator: Evaluator, receiver: Value, call: Call) -> Value:
     if evaluator.dead:
         return None
     if isinstance(receiver, Either):
-        return evaluator.each_case(receiver, lambda case: invoke(evaluator, case, call), call.span)
+        return evaluator.each_case(receiver, lambda case: _invoke_case(evaluator, case, call), call.span)
+    if receiver is None and call.name in _FOR_NULL:
+        receiver = evaluator.list_of((), call.span)
     if isinstance(receiver, Owner) and call.name in receiver.methods:
         return receiver.call(evaluator, call)
     if isinstance(receiver, Object) and (call.name not in _FOR_ANY_OBJECT or call.name in receiver.overrides):
@@ -117,6 +126,19 @@ def invoke(evaluator: Evaluator, receiver: Value, call: Call) -> Value:
     return evaluator.by_cases(
         lambda: _built_in(evaluator, receiver, call), lambda: _unknown(evaluator, receiver, call), call.span
     )
+
+
+def _throw(evaluator: Evaluator, span: Span) -> Value:
+    """A receiver that is null on some ways only. One that is always null more likely means that we missed a write."""
+    evaluator.fail(Text.of("NullPointerException", span), span)
+    return None
+
+
+def _invoke_case(evaluator: Evaluator, receiver: Value, call: Call) -> Value:
+    takes_null = call.name in _FOR_ANY_OBJECT or call.name in iteration.METHODS or call.name in ("plus", "is")
+    if receiver is None and (call.name in ("getAt", "putAt") or not takes_null):
+        return _throw(evaluator, call.span)
+    return invoke(evaluator, receiver, call)
 
 
 def _built_in(evaluator: Evaluator, receiver: Value, call: Call) -> Value:

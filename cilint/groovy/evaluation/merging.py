@@ -187,7 +187,6 @@ def doubted(versions: list[Contents], doubt: Unknown) -> Contents:
     if isinstance(versions[0].entries, dict):
         found: dict[Hashable, Entry] = {}
         for version in versions:
-            assert isinstance(version.entries, dict)
-            found |= version.entries
+            found |= version.by_key
         return Contents(found, doubt)
     return Contents(tuple({id(entry.value): entry for each in versions for entry in each.all()}.values()), doubt)

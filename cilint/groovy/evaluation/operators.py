@@ -234,12 +234,12 @@ def _range(evaluator: Evaluator, first: int, last: int, inclusive: bool, span: S
 
 
 def _match(evaluator: Evaluator, subject: Value, pattern: Value, whole: bool, span: Span) -> Value:
-    def matches_whole() -> Value:
-        is_set = negate(constant(subject is None))
-        return boolean(all_of(is_set, comparisons.matches(evaluator, subject, pattern, True, span)), span)
+    def test(is_whole: bool) -> Condition:
+        return comparisons.matches(evaluator, subject, pattern, is_whole, span)
 
-    if whole:
-        return matches_whole()
-    text, source = as_string(evaluator, subject, span).known, as_string(evaluator, pattern, span).known
-    found = None if text is None or source is None else regexes.find_all(evaluator, source, text)
-    return regexes.Matcher(comparisons.matches(evaluator, subject, pattern, False, span), matches_whole, found)
+    def texts() -> tuple[str, str]:
+        return comparisons.known_text(evaluator, pattern, span), comparisons.known_text(evaluator, subject, span)
+
+    if not whole:
+        return regexes.Matcher(test, texts)
+    return boolean(all_of(holds(subject, lambda leaf: constant(leaf is not None)), test(True)), span)

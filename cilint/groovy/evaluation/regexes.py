@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy.evaluation.merging import boolean
-from cilint.groovy.evaluation.values import Call, Object, Str, Unknown, Value, string
+from cilint.groovy.evaluation.values import Call, Object, Str, UndecidedError, Unknown, Value, string
 from cilint.ir.conditions import Condition, Equals, Matches
 from cilint.ir.references import Reference
 from cilint.ir.source import Span
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 LONGEST_PATTERN = 2_000
 Test = Callable[[Str], Condition]
 # Look-around, back-references, possessive and atomic forms, nested classes, and escapes that the two read differently.
-_JAVA_ONLY = r"\(\?(?![:ims-])|\(\?[ims-]*[^ims:)-]|\\[1-9GZhHRXvVek0cuQpP]|[*+?}]\+|\[[^\]]*(?:\[|&&)|\{,|\[\^?\]"
+_JAVA_ONLY = (
+    r"\(\?(?![:ims-]|<[A-Za-z])|\(\?[ims-]+[^ims:)-]|\\[1-9GZhHRXvVek0cuQpP]|[*+?}]\+|\[[^\]]*(?:\[|&&)|\{,|\[\^?\]"
+)
 _SPECIAL = r"[\\^$.|?*+()\[\]{}]"
 
 
@@ -38,6 +40,7 @@ def translated(pattern: str, whole: bool = False) -> str | None:
     unescaped = re.sub(r"\\[^A-Za-z0-9]", "x", pattern)
     if len(pattern) > LONGEST_PATTERN or re.search(_JAVA_ONLY, unescaped):
         return None
+    pattern = re.sub(r"(?<!\\)\(\?<", "(?P<", pattern)
     if not whole:
         return pattern
     flags = re.match(r"(?:\(\?[is]+\))?", pattern)
@@ -84,10 +87,10 @@ def search(evaluator: Evaluator, pattern: str, subject: str, whole: bool) -> boo
     return None if compiled is None else compiled.search(subject) is not None
 
 
-def find_all(evaluator: Evaluator, pattern: str, subject: str) -> list[Any] | None:
+def find_all(evaluator: Evaluator, pattern: str, subject: str, whole: bool = False) -> list[Any] | None:
     """Every match, or None if they cannot be told."""
-    text = plain_text(pattern)
-    compiled = engine(evaluator, pattern, subject) if text is None else re.compile(re.escape(text))
+    text = None if whole else plain_text(pattern)
+    compiled = engine(evaluator, pattern, subject, whole) if text is None else re.compile(re.escape(text))
     if compiled is None:
         return None
     found, position = [], 0
@@ -123,27 +126,32 @@ class Matcher(Object):
 
     overrides = ("getAt",)
 
-    def __init__(self, found: Condition, whole: Callable[[], Value], matches: list[Any] | None) -> None:
-        self.found = found
-        self.whole = whole
-        self.matches = matches
-        self.searches = 0
-        self.matched_whole = False
+    def __init__(self, test: Callable[[bool], Condition], texts: Callable[[], tuple[str, str]]) -> None:
+        self.test = test  # whether the pattern is found or, given True, matches the whole subject
+        self.texts = texts  # the pattern and the subject; raises `UndecidedError`
+        self.searches: list[str] = []
 
     def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
         return self.call(evaluator, Call("size" if name == "count" else "", [], span))
 
     def call(self, evaluator: Evaluator, call: Call) -> Value:
-        index, known = call.argument(0), self.matches
-        if call.name == "matches":
-            self.matched_whole = True
-            return self.whole()
-        if call.name == "find" and not call.arguments:
-            self.searches += 1
-            if self.searches == 1 and not self.matched_whole:
-                return boolean(self.found, call.span)
-        elif known is not None and call.name in ("size", "getCount"):
-            return len(known)
-        elif known and call.name == "getAt" and type(index) is int and -len(known) <= index < len(known):
-            return groups(evaluator, known[index], call.span)
-        return Unknown(call.span, "this use of a regular expression is not followed")
+        if call.name in ("find", "matches") and not call.arguments:
+            self.searches.append(call.name)
+            if call.name == "matches" or len(self.searches) == 1:
+                return boolean(self.test(call.name == "matches"), call.span)
+        unknown = Unknown(call.span, "this use of a regular expression is not followed")
+        return evaluator.by_cases(lambda: self._part(evaluator, call), lambda: unknown, call.span)
+
+    def _part(self, evaluator: Evaluator, call: Call) -> Value:
+        (pattern, subject), index = self.texts(), call.argument(0)
+        is_whole = call.name == "group" and self.searches[-1:] == ["matches"]
+        found = find_all(evaluator, pattern, subject, is_whole)
+        if found is not None and call.name in ("size", "getCount"):
+            return len(found)
+        if found and call.name == "getAt" and type(index) is int and -len(found) <= index < len(found):
+            return groups(evaluator, found[index], call.span)
+        if found and call.name == "group" and (is_whole or len(self.searches) <= 1):
+            group = found[0].re.groupindex.get(index.known) if isinstance(index, Str) else index or 0
+            if type(group) is int and 0 <= group <= len(found[0].groups()):
+                return None if (text := found[0].group(group)) is None else string(text, call.span)
+        raise UndecidedError

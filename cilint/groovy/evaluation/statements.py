@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy import nodes
@@ -48,7 +49,7 @@ def run(evaluator: Evaluator, body: Sequence[nodes.Node], tail: bool = False, st
         if evaluator.dead:
             return
         if frame.exit.value is not None:
-            loops.if_running(evaluator, lambda: run(evaluator, body, tail, index), evaluator.span(body[index - 1]))  # noqa: B023
+            loops.if_running(evaluator, partial(run, evaluator, body, tail, index), evaluator.span(body[index - 1]))
             return
         if evaluator.work <= 0:
             span = Span(frame.module.source, node.start, body[-1].end)
@@ -59,7 +60,7 @@ def run(evaluator: Evaluator, body: Sequence[nodes.Node], tail: bool = False, st
         if not is_last and type(node) is nodes.If and not node.otherwise and _ends_in_jump(node.then):
             condition = evaluator.facts.decide(evaluator.test(node.condition))
             if condition is not FALSE:
-                _branch(evaluator, node, condition, lambda: run(evaluator, body, tail, index + 1), False)  # noqa: B023
+                _branch(evaluator, node, condition, partial(run, evaluator, body, tail, index + 1), False)
                 return
         else:
             BY_TYPE.get(type(node), _expression)(evaluator, node, tail and is_last)
@@ -211,7 +212,7 @@ def _switch(evaluator: Evaluator, node: nodes.Switch, tail: bool) -> None:
                 matched = evaluator.facts.decide(any_of(matched, fits))
             if matched is not FALSE and (case.statements or matched is TRUE):
                 span = evaluator.span(case.value or node.subject)
-                evaluator.fork(matched, lambda: enter(index), lambda: choose_from(index + 1), span)  # noqa: B023
+                evaluator.fork(matched, partial(enter, index), partial(choose_from, index + 1), span)
                 return
         evaluator.when(negate(matched), lambda: enter(default), place)
 

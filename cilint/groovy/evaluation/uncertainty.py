@@ -56,6 +56,8 @@ def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) ->
     types = {type_of(case) for case in present}
     is_data = all(type_of(case) in _SCALARS or (isinstance(case, Unknown) and case.inert) for case in present)
     place = cell.key if isinstance(cell.key, Span) else span
+    if cell.kept_as and cell.key is None:  # the platform keeps it, as text
+        types = {"string"}
     if len(types) != 1 or (kind := types.pop()) not in _SCALARS:
         return Unknown(place, reason, is_data)
     if not cell.kept_as:
@@ -63,7 +65,9 @@ def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) ->
     reference = Reference(Kind.RUNTIME, cell.kept_as)
     evaluator.fleeting.add(reference)
     evaluator.any_fleeting = True
-    optional = len(present) < len(cases) or any(isinstance(case, Symbolic) and case.optional for case in present)
+    optional = len(present) < len(cases) or any(
+        isinstance(case, Unknown) or getattr(case, "optional", False) for case in present
+    )
     if kind == "boolean":
         return Truth(Equals(reference, "true", span), span, reference)
     return Symbolic(reference, span, kind, optional)
@@ -81,8 +85,8 @@ def _one_of_contents(evaluator: Evaluator, versions: list[Contents], doubt: Unkn
     if not all(map(_has_fixed_keys, versions)):
         return merged
     entries: dict[Hashable, Entry] = {}
-    for key, entry in merged.entries.items():  # type: ignore[union-attr]
-        found = [version.entries[key] for version in versions if key in version.entries]  # type: ignore[call-overload]
+    for key, entry in merged.by_key.items():
+        found = [version.by_key[key] for version in versions if key in version.entries]
         is_steady = all(same(each.value, entry.value) for each in found)
         if not is_steady and any(isinstance(leaf, Callable) for each in found for leaf in leaves(each.value)):
             return merged
@@ -217,12 +221,10 @@ def _covers(cell: Cell, assumed: Any, versions: list[Any]) -> bool:
 
 
 def _covers_entries(assumed: Contents, version: Contents) -> bool:
-    assert isinstance(assumed.entries, dict)
-    assert isinstance(version.entries, dict)
-    for key, entry in assumed.entries.items():
-        other = version.entries.get(key)
+    for key, entry in assumed.by_key.items():
+        other = version.by_key.get(key)
         if not isinstance(entry.when, Opaque) and (other is None or other.when != entry.when):
             return False
         if other and not isinstance(entry.value, Unknown) and not same(entry.value, other.value):
             return False
-    return version.entries.keys() <= assumed.entries.keys()
+    return version.by_key.keys() <= assumed.by_key.keys()

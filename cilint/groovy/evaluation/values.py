@@ -131,6 +131,11 @@ class Contents(NamedTuple):
     entries: tuple[Entry, ...] | dict[Hashable, Entry]
     doubt: Unknown | None = None
 
+    @property
+    def by_key(self) -> dict[Hashable, Entry]:
+        assert isinstance(self.entries, dict)
+        return self.entries
+
     def all(self) -> tuple[Entry, ...]:
         return tuple(self.entries.values()) if isinstance(self.entries, dict) else self.entries
 
@@ -230,7 +235,7 @@ def key_of(value: Value) -> Hashable:
     if isinstance(value, Symbolic):
         return (value.reference,)
     if isinstance(value, bool | int | Fractional):
-        return (type(value), str(value))
+        return (type(value).__name__, str(value))
     return value
 
 

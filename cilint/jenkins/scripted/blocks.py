@@ -88,12 +88,12 @@ def _node(runtime: Runtime, arguments: Arguments) -> Value:
         placement.pod = runtime.pods[-1] if runtime.pods and _is_for_pod(runtime, label) else None
         placement.label = TRUE if placement.pod else placement.label
     runtime.machines += 1
-    outer = runtime.machine, runtime.folders
-    runtime.machine, runtime.folders = runtime.machines, []
+    outer = runtime.machine, runtime.machine_since, runtime.folders
+    runtime.machine, runtime.machine_since, runtime.folders = runtime.machines, runtime.mark().clock, []
     try:
         return scoped(arguments, lambda body: ir.OnMachine(span, body, placements))
     finally:
-        runtime.machine, runtime.folders = outer
+        runtime.machine, runtime.machine_since, runtime.folders = outer
 
 
 def _is_for_pod(runtime: Runtime, label: Value) -> bool:

@@ -63,7 +63,7 @@ def _compared_result(evaluator: Evaluator, subject: Reference, call: Call) -> Va
 
 class CurrentBuild(_Bean):
     def __init__(self) -> None:
-        self.has_result = Cell(False, 0, "currentBuild.result")  # until then `result` is null rather than SUCCESS
+        self.has_result = Cell(False, 0, "result_is_set", "currentBuild.result")  # until then SUCCESS reads as null
 
     def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
         if name in _VARIABLES:
@@ -74,19 +74,22 @@ class CurrentBuild(_Bean):
         result, has_result = Symbolic(RESULT, span), evaluator.facts.settle(evaluator.read(self.has_result))
         if name == "currentResult" or has_result is True:
             return result
-        is_whole = not (jenkins(evaluator).pipeline.is_fragment or evaluator.unread)
+        is_whole = not jenkins(evaluator).pipeline.is_fragment
         is_set = FALSE if has_result is False and is_whole else evaluator.opaque(span, "has a result")
-        is_set = has_result.condition if isinstance(has_result, Truth) and is_whole else is_set
+        is_set = has_result.condition if isinstance(has_result, Truth) else is_set
         return choose(pick(Equals(RESULT, "SUCCESS", span), is_set, TRUE), result, None, span)
 
     def set(self, evaluator: Evaluator, name: str, value: Value, span: Span) -> None:
         def known() -> None:
             word = known_text(evaluator, value, span).upper()
+            if word == "SUCCESS":
+                evaluator.store(self.has_result, True, span)
             if word != "NULL":
                 evaluator.emit(ir.SetResult(span, ir.Result(word if word in _RESULTS else "FAILURE")), may_throw=False)
 
         def computed() -> None:
             constant = value.span.text.rpartition("Result.")[2] if isinstance(value, Unknown) else ""
+            evaluator.store(self.has_result, True, span)
             if not (isinstance(value, Symbolic) and value.reference == RESULT):
                 evaluator.emit(
                     ir.SetResult(span, ir.Result(constant) if constant in _RESULTS else None), may_throw=False
@@ -95,7 +98,6 @@ class CurrentBuild(_Bean):
         if name == "result":
             evaluator.use(value)
             evaluator.by_cases(known, computed, span)
-            evaluator.write(self.has_result, True)
         elif name in _CAPTIONS:
             step, argument = _CAPTIONS[name]
             evaluator.emit(ir.Action(span, step, {argument: text_of(evaluator, value, span)}), may_throw=False)
@@ -165,3 +167,17 @@ class Revision(Object):
         if call.name == "get" and isinstance(name := call.argument(0), Str) and name.known:
             return self.get(evaluator, name.known, call.span)
         return evaluator.invoke(Unknown(call.span, "it comes from the checkout"), call)
+
+
+class Decorator(Object):
+    """A global, such as `manager`, whose listed methods only change how the build looks."""
+
+    def __init__(self, *methods: str) -> None:
+        self.methods = methods
+
+    def call(self, evaluator: Evaluator, call: Call) -> Value:
+        if call.name not in self.methods:
+            return super().call(evaluator, call)
+        text = text_of(evaluator, call.argument(call.name == "addBadge"), call.span)
+        evaluator.emit(ir.Action(call.span, "addShortText", {"text": text}), may_throw=False)
+        return None

@@ -82,6 +82,7 @@ class Libraries:
         if source not in pipeline.sources:
             pipeline.sources.append(source)
             pipeline.modules.append(module)
+            self.runtime.environment.expect_assignments(module)
             self.runtime.work += WORK_PER_CHARACTER * len(source.text) if self.runtime.work > 0 else 0
             pipeline.problems += self.shelf.problems(module)
             for error in module.errors:
@@ -159,7 +160,7 @@ class Libraries:
             path = f"src/{name.replace('.', '/')}.groovy"
             found = (self.project.find(path, folder) for folder in self.folders if self._is_library(folder))
             source = next(filter(None, found), None)
-            self._classes[name] = source and self.open(source)
+            self._classes[name] = self.open(source) if source else None
         return self._classes[name]
 
     def _is_library(self, folder: Path) -> bool:
@@ -176,7 +177,7 @@ class Libraries:
         """What `readTrusted` reads, if it is in the project."""
         path = arguments.named.get("path")
         source = self.project.find(path.known) if isinstance(path, Str) and path.known else None
-        return source and string(source.text, source.span(0, len(source.text)))
+        return string(source.text, source.span(0, len(source.text))) if source else None
 
     def load(self, arguments: Arguments) -> Value:
         path = arguments.text("path")
@@ -199,8 +200,8 @@ class Libraries:
     def _run(self, source: Source | None, path: Text, span: Span, caller: object) -> Value:
         runtime = self.runtime
         binding = caller.binding if isinstance(caller, Script) else runtime.script.binding
-        module = source and self.open(source, path.span)
-        marker = module and (module.roots or [None])[0]
+        module = self.open(source, path.span) if source else None
+        marker = next(iter(module.roots), None) if module else None  # stands for the file among the active calls
         reason = refusal(runtime, marker, span) if marker else ""
         if module is None or reason:
             reason = reason or "the file that it loads is not in the project"

@@ -4,23 +4,26 @@ from collections.abc import Hashable, Sequence
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.evaluator import Evaluator
+from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.objects import Script
-from cilint.groovy.evaluation.values import Call, Object, Unknown, Value
+from cilint.groovy.evaluation.values import Call, Cell, Object, Str, Symbolic, Unknown, Value
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Atom, Condition
 from cilint.ir.pipeline import Parameter
 from cilint.ir.placement import Pod
 from cilint.ir.references import Kind, Reference
+from cilint.ir.scenario import base_of
 from cilint.ir.source import Span
+from cilint.ir.text import Hole, Text
 from cilint.jenkins.declarative.lowering import lower
 from cilint.jenkins.host import Host
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.jenkins.scripted import actions, blocks, docker, properties, shells
 from cilint.jenkins.scripted.arguments import Handler, described, take_step
-from cilint.jenkins.scripted.build import CurrentBuild, Scm
+from cilint.jenkins.scripted.build import CurrentBuild, Decorator, Scm
 from cilint.jenkins.scripted.libraries import Libraries, Shelf
 from cilint.jenkins.scripted.refs import in_terms_of_facts
-from cilint.jenkins.scripted.variables import Environment, Parameters
+from cilint.jenkins.scripted.variables import OF_THE_MACHINE, Environment, Parameters
 from cilint.jenkins.step_table import step_info
 
 _HANDLERS: dict[str, Handler] = actions.STEPS | blocks.STEPS | docker.STEPS | properties.STEPS | shells.STEPS
@@ -51,7 +54,7 @@ class Runtime(Evaluator):
         self.pipeline = pipeline
         self.project = shelf.project
         self.observations, self.unread = pipeline.observations, pipeline.unread
-        self.libraries = Libraries(self, shelf)
+        self.libraries: Libraries = Libraries(self, shelf)
         self.environment = Environment()
         self.parameters = Parameters(pipeline, expected)
         self.build = CurrentBuild()
@@ -59,6 +62,7 @@ class Runtime(Evaluator):
         self.open_stages: set[ir.Step] = set()  # written without a block, so that they last until the next
         self.machine = 0  # numbers the `node` around the step
         self.machines = 0
+        self.machine_since = 1  # the clock when it was taken; variables of the script are older than any
         self.patience = 0  # with less work left than this, a reading that will have to be repeated is given up
         self.pods: list[Pod] = []  # of each `podTemplate` around the step
         self.describing = 0  # how many calls around this one take descriptions
@@ -69,10 +73,12 @@ class Runtime(Evaluator):
             "docker": docker.Docker(),
             "scm": Scm(),
             "steps": _Steps(),
+            "manager": Decorator("addBadge", "addShortText", "addInfoBadge", "addWarningBadge", "addErrorBadge"),
+            "Utils": Decorator("markStageSkippedForConditional"),
         }
 
     def global_value(self, name: str, span: Span) -> Value:
-        if found := self.globals.get(name) or self.libraries.variable(name, span):
+        if found := self.libraries.variable(name, span) or self.globals.get(name):
             return found
         if name[0].isupper() and (found := self.find_type(name, self.frame.module)):
             return found
@@ -127,6 +133,17 @@ class Runtime(Evaluator):
             return described(self, call)
         source = "a library that is not on disk" if self.libraries.missing else "a plugin or a library"
         return self.escape(call, f"`{call.name}` comes from {source}")
+
+    def store(self, cell: Cell, value: Value, span: Span) -> None:
+        """A hole means what a variable holds where it is used, so a copy that may outlive that is kept at run time."""
+        changing = (
+            self.environment.changing | OF_THE_MACHINE if cell.born < self.machine_since else self.environment.changing
+        )
+        if changing and isinstance(value, Symbolic) and base_of(value.reference) in changing:
+            value = value._replace(reference=self.keep(Text.hole(value.reference, span), cell.name))
+        elif changing and isinstance(value, Str) and value.known is None and topics_in(value.pieces) & changing:
+            value = Str((Hole(self.keep(value.text, cell.name), span),), span, value.interpolated)
+        super().store(cell, value, span)
 
     def find_module(self, qualified_name: str) -> nodes.Module | None:
         return self.libraries.class_module(qualified_name)

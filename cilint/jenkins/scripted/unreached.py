@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
@@ -18,6 +19,7 @@ from cilint.ir.conditions import TRUE
 if TYPE_CHECKING:
     from cilint.jenkins.scripted.runtime import Runtime
 
+MOST_WORK_UNREACHED = 70_000  # for one helper
 _DATA_TYPES = ("String", "int", "Integer", "boolean", "Boolean", "long")
 
 
@@ -33,7 +35,10 @@ def unreached_steps(runtime: Runtime) -> ir.Steps:
     steps: list[ir.Step] = []
     try:
         for owner, method in _unreached(runtime):
-            steps += runtime.arm(TRUE, lambda: _run(runtime, owner, method)).steps  # noqa: B023
+            held_back = max(runtime.work - MOST_WORK_UNREACHED, 0)
+            runtime.work -= held_back
+            steps += runtime.arm(TRUE, partial(_run, runtime, owner, method)).steps
+            runtime.work = max(runtime.work, 0) + held_back
     except RecursionError:
         runtime.limit(pipeline.source.span(0, 0), "the code nests too deeply to be evaluated")
     if not pipeline.is_fragment:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from cilint.groovy import nodes
 from cilint.groovy.evaluation.comparisons import known_text
+from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.texts import as_string, text_of
 from cilint.groovy.evaluation.uncertainty import pinned
@@ -32,6 +34,7 @@ _PLATFORM = _ALWAYS_SET | words(
     CHANGE_URL CHANGE_TITLE CHANGE_AUTHOR CHANGE_TARGET CHANGE_BRANCH CHANGE_FORK GIT_COMMIT GIT_BRANCH GIT_URL
     HOME PATH USER"""
 )
+OF_THE_MACHINE = frozenset(Reference(Kind.VARIABLE, name) for name in ("NODE_NAME", "NODE_LABELS", "EXECUTOR_NUMBER"))
 ANY_NAME = "*"  # in a layer whose names are not all known
 
 
@@ -71,6 +74,15 @@ class Environment(Object):
         self.assigned: dict[str, Cell] = {}
         self.layers: list[dict[str, Value]] = []
         self.falls_back_to_parameters = False
+        self.changing: frozenset[Reference] = frozenset()  # variables that the files assign somewhere
+
+    def expect_assignments(self, module: nodes.Module) -> None:
+        targets = (assignment.target for assignment in module.all(nodes.Assign))
+        self.changing |= {
+            Reference(Kind.VARIABLE, target.name)
+            for target in targets
+            if isinstance(target, nodes.Property) and module.text(target.receiver) == "env"
+        }
 
     @contextmanager
     def layer(self, values: dict[str, Value]) -> Iterator[None]:
@@ -125,6 +137,8 @@ class Environment(Object):
             cell.kept_as = name
         stored = pinned(evaluator, as_string(evaluator, evaluator.facts.narrow(value), span), name.lower(), span)
         evaluator.emit(ir.Assign(span, name, text_of(evaluator, stored, span), environment=True), may_throw=False)
+        if isinstance(stored, Str) and topics_in(stored.pieces) & OF_THE_MACHINE:
+            stored = Symbolic(Reference(Kind.RUNTIME, name), span)
         evaluator.write(cell, _as_read(name, stored, keeps_empty=True))
 
     def call(self, evaluator: Evaluator, call: Call) -> Value:

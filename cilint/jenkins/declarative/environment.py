@@ -44,8 +44,7 @@ def with_environment(scope: Scope, host: Host, body: Callable[[], Steps]) -> Ste
             host.pipeline.variables |= variables
         steps = body()
     span = host.span(scope.sections["environment"])
-    if variables:
-        steps = (*preparation, ir.WithEnvironment(span, steps, variables))
+    steps = (*preparation, ir.WithEnvironment(span, steps, variables)) if variables else (*preparation, *steps)
     return (ir.WithCredentials(span, steps, credentials),) if credentials else steps
 
 

@@ -18,13 +18,15 @@ from cilint.jenkins.declarative.agents import placements
 from cilint.jenkins.declarative.directives import POST_CONDITIONS, directive
 from cilint.jenkins.declarative.environment import with_environment
 from cilint.jenkins.declarative.matrix import MOST_CELLS, cells
-from cilint.jenkins.declarative.model import Definition, Matrix, Scope, Stage, When
+from cilint.jenkins.declarative.model import Definition, Matrix, Scope, Stage, When, scopes
 from cilint.jenkins.declarative.sections import is_wrapper
 from cilint.jenkins.declarative.when import lower_condition
 from cilint.jenkins.parameters import declare_parameter, literal_of, text_of
 
 if TYPE_CHECKING:
     from cilint.jenkins.host import Host
+
+MOST_MATRIX_STAGES = 8192  # cells, and the stages in each
 
 Body = Callable[[], Steps]
 Layer = Callable[[Body], Steps]
@@ -87,6 +89,7 @@ def _comes_before(when: When, *sections: str) -> bool:
 class _Lowering:
     def __init__(self, host: Host) -> None:
         self.host = host
+        self.stages_left = MOST_MATRIX_STAGES
 
     def with_options(self, scope: Scope, inherited: _Inherited) -> _Inherited:
         for call in scope.options:
@@ -211,10 +214,13 @@ class _Lowering:
     def matrix(self, matrix: Matrix, inherited: _Inherited, fail_fast: bool) -> ir.Step:
         span = self.host.span(matrix.node)
         found = cells(matrix)
-        if found is None:
-            reason = f"the matrix has more than {MOST_CELLS} cells"
+        size = len(found or ()) * sum(1 for _ in scopes(matrix))
+        if found is None or size > self.stages_left:
+            limit = f"{MOST_CELLS} cells" if found is None else f"{MOST_MATRIX_STAGES} stages in all matrices"
+            reason = f"the matrix passes the limit of {limit}"
             self.host.pipeline.unread.append(Unread("limit", "matrix", span, reason))
             return ir.Unknown(span, reason)
+        self.stages_left -= size
         branches = []
         for cell in found:
             name = "Matrix - " + ", ".join(f"{axis} = '{value}'" for axis, value in cell.items())

@@ -25,13 +25,14 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         for step, site in sites.of(ir.Downstream)
         if not step.propagates and _is_dropped(lookup, site, step.capture)
     ]
+    # Each build of a dispatcher reports for itself, and which of them count is its author's choice.
+    dispatches = len(builds) > 1 or len(sites.of(ir.Downstream)) > 2
     for site in (*shells, *builds):
         work = None if site.clauses else weightiest(work_of(site))
         is_build = isinstance(site.step, ir.Downstream)
         if work and (is_build or not judged_later(sites, work)):
             problem = _problem(lookup, site, work)
-            # A pipeline that ignores several builds is a dispatcher, and each of those reports for itself.
-            yield problem._replace(severity=Severity.INFO) if is_build and len(builds) > 1 else problem
+            yield problem._replace(severity=Severity.INFO) if is_build and dispatches else problem
 
 
 def _cannot_fail(step: ir.Shell) -> bool:

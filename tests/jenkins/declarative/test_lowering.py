@@ -7,6 +7,7 @@ from cilint.ir.gpus import needs_gpu
 from cilint.ir.labels import show_label
 from cilint.ir.references import BRANCH, EVENT, MERGE_REQUEST, REQUEST, TAG, TARGET_BRANCH, Kind
 from cilint.ir.scenario import Scenario
+from cilint.jenkins.declarative.lowering import MOST_MATRIX_STAGES
 from cilint.jenkins.declarative.matrix import MOST_CELLS
 
 STEPS = "steps { sh 'make' }"
@@ -226,3 +227,10 @@ def test_a_matrix_past_the_limit_is_named_and_not_expanded(read):
     pipeline = read(f"matrix {{ axes {{ {axes} }}; stages {{ stage('t') {{ {STEPS} }} }} }}")
     assert str(MOST_CELLS) in pipeline.unread[0].reason
     assert every(pipeline, ir.Unknown)
+
+
+def test_so_is_one_with_too_many_stages(read):
+    axes = "; ".join(f"axis {{ name 'A{number}'; values 1, 2 }}" for number in range(10))
+    stages = "; ".join(f"stage('t{number}') {{ {STEPS} }}" for number in range(10))
+    pipeline = read(f"matrix {{ axes {{ {axes} }}; stages {{ {stages} }} }}")
+    assert str(MOST_MATRIX_STAGES) in pipeline.unread[0].reason

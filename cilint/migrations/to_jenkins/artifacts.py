@@ -69,7 +69,7 @@ class Handovers:
 
     def fetch(self, task: Task) -> Statements:
         name = "fetchAnyArtifacts" if _script_of(task) in self.unsure else "fetchArtifacts"
-        return (Call(name, (slot("artifactsFrom", self.names(self._givers(task))),), optional=True),)
+        return (Call(name, (slot("fetch", self.names(self._givers(task))),), optional=True),)
 
     def names(self, tasks: Iterable[Task]) -> Items:
         return strings(self.keys[task] for task in tasks)

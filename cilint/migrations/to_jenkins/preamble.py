@@ -50,7 +50,7 @@ def first_stages(tasks: list[Task], values: Values, names: Names) -> Iterator[St
         yield stage(names.take("Check settings"), missing, steps((call("error", message),)))
     if not (values.compares_with or values.lists_files or values.needs_commit_early):
         return
-    body: list[Statement] = [call("deleteDir")]
+    body: list[Statement] = []
     checkout = _checkout(values)
     body.append(
         call("readChanges", Code(f"{flat(checkout)}.GIT_PREVIOUS_COMMIT")) if "" in values.compares_with else checkout

@@ -22,7 +22,7 @@ from cilint.migrations.to_jenkins.code import (
     Sum,
 )
 
-WIDTH = 120
+WIDTH = 130
 INDENT = "    "
 LONGEST_CONSTANT = 10_000  # characters, at up to 6 of the 65,535 bytes that the JVM allows a string constant
 LONGEST_LIST = 200  # Jenkins compiles list literals of up to 250 items
@@ -179,9 +179,7 @@ def _block(head: str, body: Statements, indent: str) -> list[str]:
     inner = list(_statements(body, indent + INDENT))
     text = inner[0].strip() if len(inner) == 1 else "\n"
     stays_short = head.split("(")[0] in ("steps", "when", "expression") or text.startswith("steps {") or "{" not in text
-    is_open = head.startswith(
-        ("def ", "try", "catch", "finally", "if ", "environment", "parameters", "stages", "script")
-    )
+    is_open = head.startswith(("def ", "try", "catch", "finally", "if ", "parameters", "stages", "script"))
     if (
         stays_short
         and not is_open

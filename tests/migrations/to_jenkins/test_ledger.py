@@ -180,8 +180,9 @@ def test_files_as_people_save_them(make_project):
 
 
 def test_names_are_only_text(make_project):
-    files = {
-        ENTRY: '"it\'s ${a} \\\\u": {tags: ["a || b"], script: [make]}\nbash: {needs: [], script: [make b], after_script: [notify]}'
-    }
-    text = migrated(make_project, files).text
-    assert [(call.job, call.label) for call in run_jenkins(text).calls][0] == ("it's ${a} \\u", '("a || b")')
+    source = """
+        "it's ${a} \\\\u": {tags: [a || b], script: [make]}
+        slug: {script: [make $CI_COMMIT_REF_SLUG], after_script: [notify]}
+    """
+    first, second, _ = run_jenkins(migrated(make_project, source).text).calls
+    assert (first.job, first.label, second.command) == ("it's ${a} \\u", '("a || b")', "make main")

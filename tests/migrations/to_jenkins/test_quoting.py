@@ -31,7 +31,9 @@ def echoed(jenkinsfile):
 def test_every_kind_of_literal(texts):
     forms = [(string(text), Lines(f"{text}\n"), string(text, Code("1"), text)) for text in texts]
     statements = [
-        each for text, values in zip(texts, forms) for each in (Comment(text[:99]), *(call("echo", v) for v in values))
+        each
+        for text, values in zip(texts, forms, strict=True)
+        for each in (Comment(text[:99]), *(call("echo", v) for v in values))
     ]
     assert echoed(printed(tuple(statements))) == [
         each for text in texts for each in (text, f"{text}\n", f"{text}1{text}")

@@ -22,7 +22,7 @@ _WHEN = {When.ON_FAILURE: "only after a failure", When.ALWAYS: "even after a fai
 def facets(view: View, job: Job) -> Facets:
     lines = [line for placement in job.placements for line in placement_lines(view, placement)]
     if job.placements and not job.checks_out:
-        lines.append(_line(view, Aspect.SETTINGS, "checkout", False, job.span))
+        lines.append(_line(view, Aspect.SETTINGS, "checkout", "not automatic", job.span))
     starts = [(when, start) for start in job.starts if (when := view.condition(start.condition)) is not FALSE]
     lines += [line for when, start in starts for line in _start_lines(view, start, start.span or job.span, when)]
     lines += _variable_lines(view, job, starts)

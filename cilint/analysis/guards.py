@@ -22,6 +22,7 @@ from cilint.ir.pipeline import Clause, Pipeline, Platform
 from cilint.ir.references import EVENT, Kind
 from cilint.ir.scenario import base_of, subjects_of
 from cilint.ir.solver import Solver, World
+from cilint.ir.solver.world import by_request
 from cilint.ir.source import Span
 from cilint.project.project import Project
 from cilint.records import record
@@ -75,10 +76,11 @@ class Guards:
 def guards_of(pipeline: Pipeline, _project: Project) -> Guards:
     rule_lists = list(dict.fromkeys(filter(None, (pipeline.rules, *(job.rules for job in pipeline.jobs)))))
     if pipeline.platform is Platform.JENKINS:
-        tests = _in_flow((*pipeline.flow, *pipeline.unreached), ())
+        tests = list(_in_flow((*pipeline.flow, *pipeline.unreached), ()))
+        tests += _settled_arms(pipeline, tests)
     else:
-        policies = (Test(guard.condition, guard.span) for job in pipeline.jobs if not job.rules for guard in job.guards)
-        tests = iter([*(Test(rule.test, rule.span) for rules in rule_lists for rule in rules), *policies])
+        tests = [Test(rule.test, rule.span) for rules in rule_lists for rule in rules]
+        tests += [Test(job.condition, job.guards[-1].span) for job in pipeline.jobs if job.guards and not job.rules]
     world = World.of(pipeline)
     platform_only = World(request_events=world.request_events, may_lack_ref=world.may_lack_ref)
     distinct = {(test.condition, test.span, *(guard.condition for guard in test.enclosing)): test for test in tests}
@@ -91,16 +93,42 @@ def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]
         step, known = pending.pop()
         inside = [() if isinstance(step, ir.Call) else known] * len(step.blocks())
         if isinstance(step, ir.Branch):
-            yield Test(step.condition, _written(step.condition, step.span), known)
-            inside = [_with(known, condition, step.span) for condition in (step.condition, negate(step.condition))]
+            condition = rewrite(step.condition, by_request)
+            yield Test(condition, _written(condition, step.span), known)
+            inside = [_with(known, holding, step.span) for holding in (condition, negate(condition))]
         elif isinstance(step, ir.Stage) and step.guards:
-            condition = all_of(*(guard.condition for guard in step.guards))
+            condition = rewrite(all_of(*(guard.condition for guard in step.guards)), by_request)
             first, last = step.guards[0].span, step.guards[-1].span
             span = first._replace(end=last.end) if first.source is last.source and first.start < last.end else first
             yield Test(condition, span, known)
             inside = [_with(known, condition, span)]
         for block, holding in reversed(list(zip(step.blocks(), inside, strict=True))):
             pending += [(child, holding) for child in reversed(block)]
+
+
+def _settled_arms(pipeline: Pipeline, in_flow: list[Test]) -> list[Test]:
+    """Each `else if` that is not in the flow because the reader saw at once that an earlier arm covers it."""
+    from cilint.groovy.nodes import If
+    from cilint.jenkins.pipeline import JenkinsPipeline
+
+    assert isinstance(pipeline, JenkinsPipeline)
+    outcomes: dict[Span, set[Condition]] = {}
+    for test in pipeline.observations.tests:
+        outcomes.setdefault(test.operand.span, set()).add(test.outcome)
+    in_sight = {atom.span for test in in_flow for atom in atoms(test.condition)}
+    found = []
+    for module in pipeline.modules:
+        earlier: dict[object, tuple[ir.Guard, ...]] = {}
+        for arm in module.all(If):
+            known, span = earlier.get(arm, ()), module.span(arm.condition)
+            if len(outcomes.get(span, ())) == 1:
+                (condition,) = outcomes[span]
+                if known and not any(atom.span in in_sight for atom in atoms(condition)):
+                    found.append(Test(condition, span, known))
+                known = _with(known, negate(condition), span)
+            if arm.otherwise and len(arm.otherwise.statements) == 1:
+                earlier[arm.otherwise.statements[0]] = known
+    return found
 
 
 def _written(condition: Condition, step: Span) -> Span:

@@ -48,13 +48,13 @@ def flowchart(plan: Plan) -> str:
     for number, (stage, members) in enumerate(_boxes(plan.jobs), 1):
         nodes = [_node(planned, identifiers[planned.job.name]) for planned in members]
         rows += (
-            [f'subgraph stage{number}["{_escaped(stage)}"]', *(f"  {node}" for node in nodes), "end"]
+            [f'subgraph stage{number}["{_escaped(stage)}"]', "  direction LR", *(f"  {node}" for node in nodes), "end"]
             if stage
             else nodes
         )
         rows += [f"style stage{number} fill:none,stroke:#9ca3af"] * bool(stage)
     waiting: dict[tuple[str, ...], list[PlannedJob]] = {}
-    for planned in plan.jobs:
+    for planned in (planned for planned in plan.jobs if planned.runs is not Runs.NO):
         waiting.setdefault(tuple(name for name in planned.waits_for if name in identifiers), []).append(planned)
     for number, (before, members) in enumerate(waiting.items(), 1):
         sources = [identifiers[name] for name in before]

@@ -13,6 +13,7 @@ from cilint.ir.conditions import Atom, Changed, Condition, any_of, atoms
 from cilint.ir.pipeline import Job, Parameter, Pipeline, Platform
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import Scenario
+from cilint.ir.solver.world import by_request
 from cilint.ir.text import Choice, Hole, Text
 
 
@@ -52,7 +53,7 @@ class Side(View):
     def adapt(self, atom: Atom) -> Condition:
         if isinstance(atom, Changed) and len(plain := globs.expand_braces(atom.glob)) < 64:
             return any_of(*(Changed(glob, atom.by_default, atom.compare_to, atom.span) for glob in plain))
-        return self._constants.reduce(atom)
+        return by_request(atom) if self.pipeline.platform is Platform.JENKINS else self._constants.reduce(atom)
 
     @cached_property
     def order(self) -> Order:

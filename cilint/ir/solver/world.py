@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import field
 
-from cilint.ir.conditions import Equals, all_of, any_of, negate
+from cilint.ir.conditions import Atom, Condition, Equals, all_of, any_of, negate
 from cilint.ir.pipeline import Pipeline, Platform
 from cilint.ir.references import (
     BRANCH,
@@ -79,6 +79,11 @@ class World:
         domain = self.domain(reference)
         value = self.defaults.get(reference, _USUAL_FACTS.get(reference))
         return domain[0] if domain and value not in domain else value
+
+
+def by_request(atom: Atom) -> Condition:
+    """On Jenkins a test for a merge request also holds when a timer or a person builds one."""
+    return negate(Equals(REQUEST, None, atom.span)) if atom == Equals(EVENT, MERGE_REQUEST) else atom
 
 
 def _may_be_child(pipeline: Pipeline) -> bool:

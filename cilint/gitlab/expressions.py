@@ -11,7 +11,7 @@ from cilint.ir.patterns import found_in
 MOST_TOKENS = 99
 _TOKEN = re.compile(
     r"""\s*(?: (?P<input>\$\[\[.*?\]\]) | (?P<variable>\$\w+) | (?P<string>".*?"|'.*?')
-    | (?P<pattern>/(?:\\/|[^/])+[^\\]/[ismU]*) | (?P<word>null|true|false)
+    | (?P<pattern>/(?:\\/|[^/])+[^\\]/[ismU]*) | (?P<word>null|(?:true|false)\b)
     | (?P<operator>==|!=|=~|!~|&&|\|\||[!()]) )""",
     re.VERBOSE | re.ASCII,
 )

@@ -68,7 +68,7 @@ class JobBuilder:
         self.cells = {name: self.cells_of(name, job) for name, job in reading.pipeline.definitions.items()}
         self.needs = Needs(reading, self.cells)
         self.placements = Placements()
-        self.steps = StepBuilder()
+        self.steps = StepBuilder(reading.pipeline.definitions.values())
         self.shared = self.steps.shared
         self._summaries: dict[int, tuple[Condition, tuple[Clause, ...]]] = {}
         self._starts: dict[Hashable, tuple[Start, ...]] = {}

@@ -90,13 +90,54 @@ def parse(text: str) -> Node | None:
     return documents[0] if documents else None
 
 
+class _Entries:
+    """A mapping while it is read."""
+
+    def __init__(self, file: YamlFile) -> None:
+        self.file = file
+        self.values: dict[str, Node] = {}
+        self.keys: dict[str, Scalar] = {}
+        self.own: dict[str, tuple[Scalar, Node]] = {}
+        self.origins: tuple[Origin, ...] = ()
+        self.unread: tuple[Unread, ...] = ()
+
+    def add(self, key: Scalar, value: Node) -> None:
+        name = key.string
+        if name in self.own:
+            self.file.repeated_keys.append((*self.own[name], key, value))
+        self.keys[name], self.values[name] = self.own[name] = key, value
+
+    def merge(self, key: Scalar, parents: list[Node]) -> bool:
+        """Unlike other libraries, Psych lets what `<<` brings override the keys before it."""
+        if not all(isinstance(parent, Mapping | Missing) for parent in parents):
+            return False
+        for parent in reversed(parents):
+            if isinstance(parent, Mapping):
+                self.values.update(parent.values)
+                self.keys.update(parent.keys)
+                self.unread = tuple(dict.fromkeys((*self.unread, *parent.unread)))
+                self.origins = tuple(dict.fromkeys((*parent.origins, *self.origins)))[:DEEPEST_NESTING]
+            elif isinstance(parent, Missing):
+                self.unread += (parent.unread,)
+        for name in [name for name, (own, _) in self.own.items() if self.keys[name] is not own]:
+            own, before = self.own.pop(name)
+            if not is_same(before, self.values[name]):
+                self.file.overridden_keys.append((own, key, self.keys[name]))
+        return True
+
+    def as_mapping(self, span: Span) -> Mapping:
+        return Mapping(dict(self.values), dict(self.keys), span, self.origins, self.unread)
+
+
 class _Builder:
     def __init__(self, source: Source, text: str, broken: dict[int, Unread]) -> None:
         self.source = source
         self.broken = broken  # top-level entries that were blanked out, by where they start
         self.next_event: Any = yaml.CBaseLoader(text).get_event
         self.file = YamlFile(source)
-        self.anchors: dict[str, tuple[Node, Symbol]] = {}
+        self.anchors: dict[str, Symbol] = {}
+        self.finished: dict[Symbol, Node] = {}
+        self.unfinished: dict[Symbol, _Entries] = {}
         self.end = 0  # of the last thing read
 
     def build(self) -> YamlFile:
@@ -114,28 +155,30 @@ class _Builder:
         written_start = start
         if (event.anchor or event.tag) and (properties := re.compile(_PROPERTIES).match(self.source.text, start)):
             start = properties.end()
-        node: Node
-        if kind is yaml.ScalarEvent:
-            node = self.scalar(event, min(start, self.end), written_start)
-        else:
-            node = self.collection(event, start, written_start, depth)
-        if event.anchor:
-            at = self.source.text.find("&" + event.anchor, written_start) + 1
-            name = Span(self.source, at, at + len(event.anchor))
-            symbol = Symbol(SymbolKind.ANCHOR, event.anchor, name, Span(self.source, at - 1, max(self.end, name.end)))
-            self.anchors[event.anchor] = node, symbol
-            self.file.anchors.append(symbol)
-            if isinstance(node, Mapping):
-                self.file.anchored[name] = node
-                node.origins = (Origin(event.anchor, name), *node.origins)
+        if not event.anchor:
+            return self.content(event, start, written_start, depth)
+        at = self.source.text.find("&" + event.anchor, written_start) + 1
+        name = Span(self.source, at, at + len(event.anchor))
+        symbol = self.anchors[event.anchor] = Symbol(SymbolKind.ANCHOR, event.anchor, name, name)
+        self.file.anchors.append(symbol)
+        node = self.finished[symbol] = self.content(event, start, written_start, depth)
+        symbol.extent = Span(self.source, at - 1, max(self.end, name.end))
+        if isinstance(node, Mapping):
+            self.file.anchored[name] = node
+            node.origins = (Origin(event.anchor, name), *node.origins)
         return node
+
+    def content(self, event: Any, start: int, written_start: int, depth: int) -> Node:
+        if type(event) is yaml.ScalarEvent:
+            return self.scalar(event, min(start, self.end), written_start)
+        return self.collection(event, start, written_start, depth)
 
     def collection(self, event: Any, start: int, written_start: int, depth: int) -> Node:
         opening = Span(self.source, start, min(start + 1, len(self.source.text)))
         if depth >= DEEPEST_NESTING:
             raise _LimitError(_TOO_DEEP, opening)
         read = self.sequence if type(event) is yaml.SequenceStartEvent else self.mapping
-        node: Node = read(start, depth + 1, event.flow_style)
+        node: Node = read(start, depth + 1, event)
         if node.depth > DEEPEST_NESTING:
             raise _LimitError(_TOO_DEEP, opening)
         if node.size > MOST_NODES:
@@ -182,10 +225,12 @@ class _Builder:
 
     def alias(self, name: str, span: Span) -> Node:
         if name in self.anchors:
-            node, symbol = self.anchors[name]
+            symbol = self.anchors[name]
             symbol.uses.append(span._replace(start=span.start + 1))
-            return node
-        if not any(f"&{name}" in lost.span.text for lost in self.broken.values()):
+            if symbol in self.finished:
+                return self.finished[symbol]
+            self.error(f"This alias is inside the value that `&{name}` names, which would make it endless.", span)
+        elif not any(f"&{name}" in lost.span.text for lost in self.broken.values()):
             other = near_miss(name, self.anchors) if len(self.file.problems) < MOST_SYNTAX_ERRORS else None
             advice = (
                 f"Did you mean `*{other}`?" if other else "An anchor must come before its aliases, in the same file."
@@ -193,67 +238,47 @@ class _Builder:
             self.error(f"No anchor `&{name}` is defined before this alias. {advice}", span)
         return Missing(Unread("syntax", name, span, "its anchor is not defined"))
 
-    def sequence(self, start: int, depth: int, flow: bool) -> Sequence:
+    def sequence(self, start: int, depth: int, opening: Any) -> Sequence:
         items = []
         while (event := self.next_event()).__class__ is not _SEQUENCE_END:
             items.append(self.node(event, depth))
-        if flow:
+        if opening.flow_style:
             self.end = event.end_mark.index
         return Sequence(items, Span(self.source, start, self.end))
 
-    def mapping(self, start: int, depth: int, flow: bool) -> Mapping:
-        values: dict[str, Node] = {}
-        keys: dict[str, Scalar] = {}
-        own: dict[str, tuple[Scalar, Node]] = {}
-        origins: list[Origin] = []
-        unread: list[Unread] = []
+    def mapping(self, start: int, depth: int, opening: Any) -> Mapping:
+        entries = _Entries(self.file)
+        if opening.anchor:
+            self.unfinished[self.anchors[opening.anchor]] = entries
         while (event := self.next_event()).__class__ is not _MAPPING_END:
             key = self.key(event, depth)
             value_event = self.next_event()
-            value = self.node(value_event, depth)
+            is_merge = key.value == "<<" and getattr(event, "tag", None) != _STRING_TAG
+            value = self.merged(value_event, depth) if is_merge else self.node(value_event, depth)
             key.entry_end = self.end
-            name = key.string
             if self.broken and key.span.start in self.broken:
                 value = Missing(self.broken[key.span.start])
-            if name == "<<" and getattr(event, "tag", None) != _STRING_TAG:
-                parents = (
-                    value.items if isinstance(value, Sequence) and type(value_event) is not yaml.AliasEvent else [value]
-                )
-                if isinstance(value, ReferenceTag) and type(value_event) is yaml.SequenceStartEvent:
-                    self.error("`<<` cannot merge a `!reference`. Use `extends`, or an anchor.", value.span)
-                    parents = [Missing(Unread("syntax", value.span.text, value.span, "it cannot be merged"))]
-                if all(isinstance(parent, Mapping | Missing) for parent in parents):
-                    self.merge(parents, values, keys, origins, unread)
-                    for lost in [each for each, (mine, _) in own.items() if keys[each] is not mine]:
-                        mine, before = own.pop(lost)
-                        if not is_same(before, values[lost]):
-                            self.file.overridden_keys.append((mine, key, keys[lost]))
-                    continue
-            if name in own:
-                self.file.repeated_keys.append((*own[name], key, value))
-            own[name] = key, value
-            keys[name], values[name] = key, value
-        if flow:
+            is_alias = type(value_event) is yaml.AliasEvent
+            if not is_merge or not entries.merge(
+                key, value.items if isinstance(value, Sequence) and not is_alias else [value]
+            ):
+                entries.add(key, value)
+        if opening.flow_style:
             self.end = event.end_mark.index
-        return Mapping(values, keys, Span(self.source, start, self.end), tuple(origins), tuple(unread))
+        return entries.as_mapping(Span(self.source, start, self.end))
 
-    def merge(
-        self,
-        parents: list[Node],
-        values: dict[str, Node],
-        keys: dict[str, Scalar],
-        origins: list[Origin],
-        unread: list[Unread],
-    ) -> None:
-        """Unlike other libraries, Psych lets what `<<` brings override the keys before it."""
-        for parent in reversed(parents):
-            if isinstance(parent, Mapping):
-                values.update(parent.values)
-                keys.update(parent.keys)
-                unread[:] = dict.fromkeys((*unread, *parent.unread))
-                origins[:] = list(dict.fromkeys((*parent.origins, *origins)))[:DEEPEST_NESTING]
-            elif isinstance(parent, Missing):
-                unread.append(parent.unread)
+    def merged(self, event: Any, depth: int) -> Node:
+        """The value of a `<<`, which may be as much as has been read of a mapping around it."""
+        symbol = self.anchors.get(event.anchor or "") if type(event) is yaml.AliasEvent else None
+        if symbol in self.unfinished and symbol not in self.finished:
+            self.end = event.end_mark.index
+            symbol.uses.append(Span(self.source, self.end - len(symbol.name), self.end))
+            return self.unfinished[symbol].as_mapping(symbol.span)
+        value = self.node(event, depth)
+        if isinstance(value, ReferenceTag) and type(event) is yaml.SequenceStartEvent:
+            self.error("`<<` cannot merge a `!reference`. Use `extends`, or an anchor.", value.span)
+            return Missing(Unread("syntax", value.span.text, value.span, "it cannot be merged"))
+        return value
 
     def key(self, event: Any, depth: int) -> Scalar:
         node = self.node(event, depth)

@@ -31,7 +31,6 @@ class GitLabPipeline(Pipeline):
     definitions: dict[str, Mapping] = field(default_factory=dict)  # each job by its written name, with its defaults
     templates: dict[str, Node] = field(default_factory=dict)  # each hidden key
     anchored: dict[Span, Mapping] = field(default_factory=dict)  # by the definition of an `Origin`
-    unextended: dict[str, Node] = field(default_factory=dict)  # each top-level key before `extends`
     clauses: dict[str, tuple[WrittenRule, ...]] = field(default_factory=dict)  # by `Job.name`, for jobs with `rules`
     scope: Scope = field(default_factory=Scope)  # its `written` holds the variables before they are expanded
     scopes: dict[str, Scope] = field(default_factory=dict)  # by `Job.name`

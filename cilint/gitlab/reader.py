@@ -60,7 +60,6 @@ def _root_for(source: Source, project: Project) -> Path:
 def _resolve(reading: Reading, includes: Includes) -> None:
     pipeline = reading.pipeline
     merged = includes.merged()
-    pipeline.unextended = merged.values
     tree = pipeline.tree = References(reading, Extension(reading, merged).apply()).apply()
     pipeline.comment = opening_comment(pipeline.source)
     pipeline.parameters_known = pipeline.is_complete

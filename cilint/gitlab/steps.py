@@ -1,7 +1,8 @@
 """What a job does: its scripts and artifacts, or the pipeline that it starts."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from cilint.gitlab.durations import seconds_in
@@ -31,7 +32,7 @@ _WINDOWS = r"(?i)windows|(?<![a-z])win(?![a-z])|powershell|pwsh|msvc|(?<![a-z])v
 _POWERSHELL = (
     r"(?m)^[ \t]*(?:\$[\w:]+[ \t]*=[ \t]*\S"
     r"|(?:Write|Get|Set|New|Remove|Invoke|Import|Copy|Start|Expand|Test)-[A-Z]\w+\b"
-    r"|(?i:if) *\(+ *(?:\$|!|-not|Test-).*\) *\{|& +[\"'$.]|\.\\\w)"
+    r"|(?i:if) *\(+ *(?:\$|!|-not|[A-Z][a-z]+-[A-Z]).*\) *\{|& +[\"'$.]|\.\\\w)"
     r"|^(?!.*\b(?:pwsh|powershell)).*(?<!\\)\$(?i:env):\w"
 )
 _POSIX = r"(?m)^[ \t]*(?:export \w+=|source |fi$|done$|set -[eux]|\w+=\S|apt(?:-get)? |apk )|; *(?:then|do)\b"
@@ -40,8 +41,12 @@ _POSIX = r"(?m)^[ \t]*(?:export \w+=|source |fi$|done$|set -[eux]|\w+=\S|apt(?:-
 class StepBuilder:
     """Jobs that inherit the same nodes get the same steps."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: Iterable[Mapping]) -> None:
         self._done: dict[Hashable, Any] = {}
+        dialects: dict[tuple[str | None, ...], set[Dialect | None]] = defaultdict(set)
+        for job in jobs:
+            dialects[_tags(job)].add(self.written_in(job))
+        self._powershell_tags = {tags for tags, found in dialects.items() if tags and found - {None} == {Dialect.PWSH}}
 
     def shared(self, build: Callable[..., T], *arguments: Hashable) -> T:
         key = (build, *arguments)
@@ -66,7 +71,7 @@ class StepBuilder:
         container = placements[0].container if placements else None
         machine = [scope.expanded(tag) for tag in flattened(job.get("tags"))]
         machine += [container.image] if container and container.image else []
-        dialect = self.dialect(machine, (before, script, after))
+        dialect = self.dialect(job, machine)
         checked = _is_on(scope, "FF_ENABLE_BASH_EXIT_CODE_CHECK")
         options = (dialect, container is None, checked)
         body: Steps = (self.shared(_shell, before, script, False, *options),) if before or script else ()
@@ -89,14 +94,19 @@ class StepBuilder:
             hooks += self.artifacts(artifacts, scope)
         return (self.shared(Post, body[0].span, body, hooks),) if hooks else body
 
-    def dialect(self, machine: list[Text], scripts: tuple[Node | None, ...]) -> Dialect:
-        """The runner picks the shell, so this goes by the scripts and then by the machine's names."""
+    def written_in(self, job: Mapping) -> Dialect | None:
+        """The shell that the job's scripts are plainly written for."""
+        scripts = [script for key in ("before_script", "script", "after_script") if (script := job.get(key))]
         if any(self.shared(_holds, script, _POSIX) for script in scripts):
             return Dialect.BASH
-        names = " ".join(text.shown for text in machine)
-        if self.shared(re.search, _WINDOWS, names) or any(
-            self.shared(_holds, script, _POWERSHELL) for script in scripts
-        ):
+        return Dialect.PWSH if any(self.shared(_holds, script, _POWERSHELL) for script in scripts) else None
+
+    def dialect(self, job: Mapping, machine: list[Text]) -> Dialect:
+        """The runner picks the shell, so this goes by the scripts, the machine's names and its other jobs."""
+        written, names = self.written_in(job), " ".join(text.shown for text in machine)
+        if written is Dialect.BASH:
+            return written
+        if written or self.shared(_is_windows, names) or _tags(job) in self._powershell_tags:
             return Dialect.POWERSHELL if "powershell" in names.lower() else Dialect.PWSH
         return Dialect.BASH
 
@@ -122,6 +132,14 @@ class StepBuilder:
             if plain(report) is not None or report.depth:
                 hooks.append(self.shared(_report, kind, report, paths(report.get("path") or report)))
         return tuple(hooks)
+
+
+def _is_windows(names: str) -> bool:
+    return bool(re.search(_WINDOWS, names))
+
+
+def _tags(job: Mapping) -> tuple[str | None, ...]:
+    return tuple(map(string, flattened(job.get("tags"))))
 
 
 def _is_on(scope: Scope, name: str) -> bool:

@@ -29,6 +29,8 @@ DOCUMENTS = [
     "a: &x 1\nb: &x 2\nc: *x",
     "a: *x\nb: &x 1",
     "a: &x [*x]",
+    "a: &x {b: 1}\nc: &x\n  d: 2\n  <<: *x\n  e: {<<: *x}",
+    "a: &x [&x 1]\nb: *x",
     "&k a: 1\nb: {*k : 2}",
     "- ! grep x f\n- ! '1'\n- !other 2\n- !!str 3\n- !!float 4\n- !!int '5'\n- !!binary aGk=",
     "a: !!float x",

@@ -241,6 +241,11 @@ def test_the_shell_is_guessed(jobs, keys, dialect):
     assert jobs(f"job: {{{keys}}}")["job"].steps[0].dialect is dialect
 
 
+def test_jobs_with_the_same_tags_have_the_same_shell(jobs):
+    found = jobs("a: {script: Write-Host a, tags: [lab]}\nb: {script: msbuild, tags: [lab]}\nc: {script: make}")
+    assert [job.steps[0].dialect for job in found.values()] == [ir.Dialect.PWSH, ir.Dialect.PWSH, ir.Dialect.BASH]
+
+
 def test_jobs_are_in_stage_order(jobs):
     found = jobs(
         "stages: [a, empty, b]\nlast: {stage: .post, script: x}\ntwo: {stage: b, script: x}\none: {stage: a, script: x}"

@@ -68,6 +68,7 @@ invalid-value   environment: {name: a, on_stop: other}
 invalid-rule-expression  rules: [{if: $A = "a"}]
 invalid-rule-expression  rules: [{if: $A =~ /a/}]
 invalid-rule-expression  rules: [{if: ($A}]
+invalid-rule-expression  rules: [{if: falsenull ==}]
 invalid-rule-expression  only: {variables: [$A &&]}
 unknown-key     accelerators: 2
 """

@@ -44,6 +44,18 @@ def child_of(command: Simple) -> Child | None:
     return child._replace(elsewhere=elsewhere) if child else None
 
 
+def code_in(command: Simple) -> range:
+    """The part of the command that is parsed again as a program."""
+    if command.name == "eval":
+        return range(command.start, command.end)
+    child = child_of(command)
+    return (
+        range(child.text.offsets[0], child.text.offsets[-1] + 1)
+        if child and child.text and child.text.value
+        else range(0)
+    )
+
+
 def _shell(name: str, words: tuple[Word, ...], document: Excerpt | None) -> Child | None:
     options = read_options([word.value for word in words[1:]])
     operands = words[1 + options.operands :]

@@ -85,3 +85,8 @@ def test_a_secret_left_to_the_shell_arrives_whole(word, fixed, tmp_path, monkeyp
     monkeypatch.setenv("TOKEN", "a b'$(c)")
     assert status(tmp_path, after, "") == 0
     assert (tmp_path / "got").read_text() == "a b'$(c),"
+
+
+def test_no_fix_leaves_the_value_in_a_child_shells_code(check):
+    (finding,) = check(jenkins("""sh "bash -c 'echo ${env.CHANGE_TITLE}'" """))
+    assert (finding.rule, finding.fix) == ("script-injection", None)

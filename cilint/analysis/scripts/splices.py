@@ -13,6 +13,7 @@ from cilint.ir.source import Span
 from cilint.ir.steps import Dialect
 from cilint.ir.text import Hole
 from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.shell.children import code_in
 from cilint.shell.nodes import Quoting
 
 
@@ -73,6 +74,8 @@ def leave_to_the_shell(pipeline: JenkinsPipeline, splice: Splice) -> Fix | None:
         return Fix("Let cmd.exe read the variable", (Edit(span, f"%{name}%"),))
     if not where.is_posix or not where.script.readable:
         return None
+    if any(command.start <= offset < command.end and offset in code_in(command) for command in where.script.commands):
+        return None  # the value would still be pasted into another shell's code
     expansion = f"\\${{{name}}}"
     forms = {
         Quoting.BARE: f'\\"{expansion}\\"',

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.facts import NO_FACTS
-from cilint.groovy.evaluation.limits import DEEPEST_CALLS, DEEPEST_UNCERTAIN_RECURSION
+from cilint.groovy.evaluation.limits import DEEPEST_CALLS, DEEPEST_UNCERTAIN_RECURSION, MOST_SKIMMED
 from cilint.groovy.evaluation.objects import Callable, Closure, Frame, Instance, Owner, Script, Type
 from cilint.groovy.evaluation.operators import coerced, is_instance
 from cilint.groovy.evaluation.statements import initial_value, run_body
@@ -91,6 +91,8 @@ def _is_certain(evaluator: Evaluator, collection: Collection) -> bool:
 def run_method(evaluator: Evaluator, owner: Owner, method: nodes.Method, call: Call) -> Value:
     assert method.body
     name = method.name
+    if evaluator.skims and evaluator.entered.get(method, 0) > MOST_SKIMMED:
+        return _skip(evaluator, owner, call, f"`{name}` has been checked already")
     if isinstance(owner, Script) and owner.name:
         name = owner.name if name == "call" else f"{owner.name}.{name}"
     definition = Span(owner.module.source, method.start, method.end)
@@ -136,11 +138,11 @@ def _run(
     if evaluator.dead:
         return None
     if reason := refusal(evaluator, node, call.span):
-        variables = [*frame.this.fields.values(), *evaluator.script.binding.values()]
-        evaluator.forget([*variables, *(frame.scope.parent.cells.values() if frame.scope.parent else ())], call.span)
-        return escape(evaluator, call._replace(arguments=_plain(call.arguments)), reason)
+        evaluator.forget(frame.scope.parent.cells.values() if frame.scope.parent else (), call.span)
+        return _skip(evaluator, frame.this, call._replace(arguments=_plain(call.arguments)), reason)
     evaluator.work -= 2
-    evaluator.entered.add(node)
+    work = evaluator.work
+    evaluator.entered.setdefault(node, 0)
     evaluator.active.append((node, evaluator.depth))
     outer, evaluator.frame = evaluator.frame, frame
     try:
@@ -153,6 +155,7 @@ def _run(
     finally:
         evaluator.frame = outer
         evaluator.active.pop()
+        evaluator.entered[node] += work - evaluator.work
     if steps:
         changed = {cell for cell, old in held if cell.value is not old}
         arguments = {
@@ -163,6 +166,25 @@ def _run(
         definition = Span(frame.module.source, node.start, node.end)
         evaluator.emit(ir.Call(call.span, steps, call.name, definition, arguments), may_throw=False)
     return result
+
+
+def _skip(evaluator: Evaluator, owner: Owner, call: Call, reason: str) -> Value:
+    """Leaves out a call of code that is in sight, which may have changed any variable that it assigns."""
+    assigned = owner.module.analysis(_assigned_in_code)
+    variables = owner.fields | (owner.binding if isinstance(owner, Script) else {})
+    changing = (cell for name, cell in variables.items() if name in assigned or isinstance(cell.value, Collection))
+    evaluator.forget([cell for cell in changing if not isinstance(cell.value, Unknown)], call.span)
+    return escape(evaluator, call, reason)
+
+
+def _assigned_in_code(module: nodes.Module) -> set[str]:
+    """The names that are changed anywhere but in a plain statement of the script."""
+    plain = set(module.statements)
+    targets = [each.target for each in module.all(nodes.Assign) if each not in plain]
+    targets += [each.operand for each in module.all(nodes.Unary) if each.operator in ("++", "--")]
+    return {
+        each.name for target in targets for each in nodes.walk(target) if isinstance(each, nodes.Name | nodes.Property)
+    }
 
 
 def _plain(arguments: list[Value]) -> list[Value]:

@@ -39,7 +39,8 @@ class Evaluator(Machine):
         self.script = Script(module, {})
         self.frame: Frame = self.new_frame(self.script)
         self.active: list[tuple[nodes.Node, int]] = []  # the methods and closures being run, each with `depth` then
-        self.entered: set[nodes.Node] = set()  # every method and closure that has been run
+        self.entered: dict[nodes.Node, int] = {}  # every method and closure that has been run, and the work it took
+        self.skims = False  # a costly helper is followed once only, as code that is merely being checked allows
         self.types: dict[nodes.Class, Type] = {}
         self.constants: dict[nodes.Node, Value] = {}
         self.naming = ""  # the variable that is being assigned

@@ -2,6 +2,7 @@
 
 MOST_WORK = 200_000  # expressions, statements and copies in one reading
 WORK_PER_CHARACTER = 2  # on top of that, so that a file may be as long as it likes
+MOST_SKIMMED = 250  # work on one helper, where it is called only from helpers that nothing calls
 MOST_TURNS = 2_000  # of one loop
 MOST_UNCERTAIN_TURNS = 20  # of a `while` loop that may have stopped by then
 DEEPEST_CALLS = 60

@@ -191,7 +191,8 @@ def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]
             done, last_turn = done + 1, evaluator.mark()
             if done > MOST_TURNS:
                 evaluator.limit(span, f"a loop passed the limit of {MOST_TURNS:,} turns")
-            unsure = evaluator.depth - depth > MOST_UNCERTAIN_TURNS or (done == 1 and condition is not TRUE)
+            most = 1 if evaluator.skims else MOST_UNCERTAIN_TURNS
+            unsure = evaluator.depth - depth > most or (done == 1 and condition is not TRUE)
             if done > MOST_TURNS or unsure or evaluator.work <= 0:
                 raise _EndlessError
             if condition is not TRUE:

@@ -192,7 +192,7 @@ class Machine:
 
     def fresh_name(self, base: str) -> str:
         name, number = base, 1
-        while name in self.names:
+        while name in self.names or name == RESULT.name:
             number += 1
             name = f"{base}_{number}"
         self.work -= number >> 4

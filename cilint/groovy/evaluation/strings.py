@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy.evaluation import comparisons, lists, regexes
@@ -189,6 +189,17 @@ def _has_line_end(piece: Piece) -> bool:
     return isinstance(piece, Literal) and "\n" in piece.text
 
 
+def _incidental_space(text: str) -> Iterator[tuple[int, int]]:
+    """As Java's `stripIndent`, which hides Groovy's on the versions of Java that Jenkins runs on."""
+    lines = text.split("\n")
+    depth = min(len(line) - len(line.lstrip()) for line in [*filter(str.strip, lines), lines[-1]])
+    start = 0
+    for line in lines:
+        kept = len(line.rstrip())
+        yield from ((start, start + min(depth, kept)), (start + kept, start + len(line)))
+        start += len(line) + 1
+
+
 def _strip(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
     whole = as_string(evaluator, text, call.span)
     for piece in whole.pieces:
@@ -201,10 +212,7 @@ def _strip(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
         margin = known_text(evaluator, call.argument(0), call.span)[:1] if call.arguments else "|"
         cuts = [match.span() for match in re.finditer(rf"(?m)^[\0-\t\x0b- ]*{re.escape(margin or '|')}", shown)]
     else:
-        lines = list(re.finditer(r"(?m)^([^\S\n]*)(.*)", shown))
-        blank_end = [len(lines[-1][1])] if lines[-1][1] and not lines[-1][2] else []
-        depth = min([len(line[1]) for line in lines if line[2]] or blank_end or [0])
-        cuts = [(line.start(), line.start() + min(depth, len(line[1]))) for line in lines]
+        cuts = list(_incidental_space(shown))
     return _cut(evaluator, whole, [(start, end, ()) for start, end in cuts if start < end], call.span)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,7 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import Equals, Opaque
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Hole, Text
+from cilint.ir.text import Hole, Piece, Text
 
 if TYPE_CHECKING:
     from cilint.groovy.evaluation.evaluator import Evaluator
@@ -114,12 +114,24 @@ def pinned(evaluator: Evaluator, value: Value, name: str, span: Span) -> Value:
     if isinstance(value, Symbolic) and evaluator.is_fleeting_reference(value.reference):
         return value._replace(reference=evaluator.keep(Text.hole(value.reference, span), name))
     if isinstance(value, Str) and value.known is None and evaluator.fleeting & topics_in(value.pieces):
-        return Str((Hole(evaluator.keep(value.text, name), span),), value.span, value.interpolated)
+        return Str(kept_pieces(evaluator, value.pieces, evaluator.fleeting, name), value.span, value.interpolated)
     if isinstance(value, Either):
         condition = value.condition
         condition = evaluator.keep_answer(condition, span) if evaluator.is_fleeting(condition) else condition
         return Either(condition, *(pinned(evaluator, arm, name, span) for arm in (value.then, value.otherwise)))
     return value
+
+
+def kept_pieces(
+    evaluator: Evaluator, pieces: tuple[Piece, ...], changing: Set[Hashable], name: str
+) -> tuple[Piece, ...]:
+    """The pieces, with a run-time copy in place of each that depends on something that may change."""
+    return tuple(
+        piece
+        if changing.isdisjoint(topics_in([piece]))
+        else Hole(evaluator.keep(Text((piece,), piece.span), name), piece.span, piece.via)
+        for piece in pieces
+    )
 
 
 def versions_at_hazards(evaluator: Evaluator, mark: Mark) -> dict[Cell, list[Any]]:

@@ -6,6 +6,7 @@ from cilint.groovy import nodes
 from cilint.groovy.evaluation.evaluator import Evaluator
 from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.objects import Script
+from cilint.groovy.evaluation.uncertainty import kept_pieces
 from cilint.groovy.evaluation.values import Call, Cell, Object, Str, Symbolic, Unknown, Value
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Atom, Condition
@@ -14,7 +15,7 @@ from cilint.ir.placement import Pod
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import base_of
 from cilint.ir.source import Span
-from cilint.ir.text import Hole, Text
+from cilint.ir.text import Text
 from cilint.jenkins.declarative.lowering import lower
 from cilint.jenkins.host import Host
 from cilint.jenkins.pipeline import JenkinsPipeline
@@ -142,7 +143,7 @@ class Runtime(Evaluator):
         if changing and isinstance(value, Symbolic) and base_of(value.reference) in changing:
             value = value._replace(reference=self.keep(Text.hole(value.reference, span), cell.name))
         elif changing and isinstance(value, Str) and value.known is None and topics_in(value.pieces) & changing:
-            value = Str((Hole(self.keep(value.text, cell.name), span),), span, value.interpolated)
+            value = Str(kept_pieces(self, value.pieces, changing, cell.name), value.span, value.interpolated)
         super().store(cell, value, span)
 
     def find_module(self, qualified_name: str) -> nodes.Module | None:

@@ -29,7 +29,7 @@ def unreached_steps(runtime: Runtime) -> ir.Steps:
         return ()
     declared = {name: copy(parameter) for name, parameter in pipeline.parameters.items()}
     before = declared, pipeline.settings, pipeline.variables.copy(), pipeline.is_declarative
-    runtime.dead, runtime.facts = False, NO_FACTS
+    runtime.dead, runtime.facts, runtime.skims = False, NO_FACTS, True
     for cell in runtime.environment.assigned.values():
         cell.value = MISSING
     steps: list[ir.Step] = []

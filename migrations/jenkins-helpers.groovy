@@ -154,7 +154,12 @@ def ignoreFailure(Closure body) {
     catchError(buildResult: 'SUCCESS', stageResult: 'SUCCESS', catchInterruptions: false) { body() }
 }
 
-// Fails the build but lets it go on, since some later jobs still run. Those that must not run test for the failure.
+// Fails the build but lets it go on, since some later jobs still run. Those that must not run test its result.
+def carryOnAfterFailure(Closure body) {
+    catchError(buildResult: 'FAILURE', stageResult: 'FAILURE', catchInterruptions: false) { body() }
+}
+
+// Fails the build but lets it go on, since some later jobs still run. Those that must not run test the record.
 def recordFailure(String group, String result = 'FAILURE', Closure body) {
     catchError(buildResult: result, stageResult: 'FAILURE', catchInterruptions: false) {
         try {
@@ -211,10 +216,8 @@ def fetchAnyArtifacts(List jobs) {
     jobs.each { job ->
         try {
             unstash stashOf(job)
-        } catch (hudson.AbortException failure) {
-            if (!failure.message.startsWith('No such saved stash')) {
-                throw failure
-            }
+        } catch (hudson.AbortException absent) {
+            echo "No artifacts from ${job}"
         }
     }
 }

@@ -311,8 +311,8 @@ class Crossing(Comparison):
         for line in side.steps(job):
             for path in line.step.paths if isinstance(line.step, ir.Archive | ir.Report | ir.Stash) else ():
                 for part in re.split(r",(?![^{]*\})", reader.forms(reader.script(side.text(path)))[-1]):
-                    plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip())
-                    yield re.sub(r"\{[^}]*,[^}]*\}", ANYTHING, plain), line
+                    plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip().replace("\\", "/"))
+                    yield re.sub(r"\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line
 
 
 def _words(form: str) -> list[str]:

@@ -5,11 +5,14 @@ it, and the jobs that it should skip test the record.
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 
-from cilint.ir.conditions import TRUE, Atom, Condition, Equals, all_of, any_of, negate
+from cilint.ir.conditions import FALSE, TRUE, All, AnyOf, Atom, Condition, Equals, all_of, any_of, atoms, negate
 from cilint.ir.pipeline import Start, When
 from cilint.ir.references import Kind, Reference
 from cilint.ir.solver import Solver
+from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins.layout import Phase, Unit, with_earlier
 from cilint.migrations.to_jenkins.tasks import is_optional
 
@@ -23,6 +26,13 @@ class Failed(Atom):
         super().__init__(None, name, is_group)
         self.name = name
         self.is_group = is_group
+
+
+class BuildFailed(Atom):
+    """The build's result is a failure by now."""
+
+
+BUILD_FAILED = BuildFailed(None)
 
 
 def choose_catchers(phases: list[Phase]) -> None:
@@ -44,6 +54,10 @@ def set_guards(units: list[Unit], simplify: Simplify) -> None:
             *(Failed(group, True) for group in task.after if group in catching),
         )
         needs_ran = all_of(*(_was_not_skipped(need, unit, simplify) for need in unit.needs))
+        if needs_ran is FALSE or not all(isinstance(atom, Failed) for atom in atoms(needs_ran)):
+            note = "It needs a job that is manual or runs on failure, and so runs only in builds where that one does."
+            for cell in unit.tasks:
+                cell.notes.approximate(Subject.GUARD, cell.job.span, note)
         states = {
             When.ON_SUCCESS: all_of(needs_ran, negate(failure)),
             When.ON_FAILURE: all_of(needs_ran, failure),
@@ -69,6 +83,55 @@ def _was_not_skipped(need: Unit, unit: Unit, simplify: Simplify) -> Condition:
     if unit.task.parent and not unit.needs[need]:  # elsewhere `refusals` sees to it that the need is there
         return all_of(simplify(need.task.present, unit.task.present), need.guard)
     return need.guard
+
+
+def prefer_the_result(phases: list[Phase], tests_once: bool) -> None:
+    """Where a job heeds every failure before it, it tests the build's result, and those need no record.
+
+    With `tests_once`, what all the jobs of a phase test is tested before any of them starts.
+    """
+    placed = dict(with_earlier(phases))
+    catchers = [unit for unit in placed if unit.catches]
+    by_atom: dict[Condition, int] = {}
+    for unit in catchers:
+        for atom in _records_of(unit):
+            by_atom[atom] = by_atom.get(atom, 0) | unit.bit
+    failing = sum(unit.bit for unit in catchers if not unit.task.is_detached)
+    for phase in phases:
+        units = [unit for chain in phase for unit in chain]
+        guards = {unit: guard for unit in units if (guard := _by_result(unit.guard, by_atom, placed[unit] & failing))}
+        if len(phase) > 1:  # a neighbour's failure must not reach the test
+            is_shared = tests_once and all(unit in guards and _says_success(guards[unit]) for unit in units)
+            if len(units) > len(phase) or not (is_shared or not any(unit.catches for unit in units)):
+                continue
+        for unit, guard in guards.items():
+            unit.guard = guard
+    tested = {atom for unit in placed for atom in atoms(unit.guard)}
+    for unit in catchers:
+        unit.is_recorded = unit.task.is_detached or not tested.isdisjoint(_records_of(unit))
+
+
+def _records_of(unit: Unit) -> tuple[Failed, Failed]:
+    return Failed(unit.name, False), Failed(unit.task.group, True)
+
+
+def terms_of(condition: Condition) -> tuple[Condition, ...]:
+    return condition.operands if isinstance(condition, All) else () if condition is TRUE else (condition,)
+
+
+def _says_success(guard: Condition) -> bool:
+    return negate(BUILD_FAILED) in terms_of(guard)
+
+
+def _by_result(guard: Condition, by_atom: dict[Condition, int], earlier: int) -> Condition | None:
+    """The guard in terms of the result, if it says only that none or that some of the earlier jobs failed."""
+    tests = [term for term in terms_of(guard) if any(atom in by_atom for atom in atoms(term))]
+    for result in (BUILD_FAILED, negate(BUILD_FAILED)):
+        failure = all_of(*tests) if result is BUILD_FAILED else any_of(*map(negate, tests))
+        records = failure.operands if isinstance(failure, AnyOf) else (failure,)
+        if all(each in by_atom for each in records) and reduce(or_, (by_atom[each] for each in records)) == earlier:
+            return all_of(*(term for term in terms_of(guard) if term not in tests), result)
+    return None
 
 
 def refusals(units: list[Unit], trigger: Condition, solver: Solver) -> list[tuple[Unit, Unit]]:

@@ -27,7 +27,7 @@ from cilint.ir.conditions import (
 from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, REF_NAME, REQUEST, Kind, Reference
 from cilint.migrations.tables import gitlab_variable_for
 from cilint.migrations.to_jenkins.code import Assignment, Code, call, strings
-from cilint.migrations.to_jenkins.failures import Failed
+from cilint.migrations.to_jenkins.failures import BuildFailed, Failed
 from cilint.migrations.to_jenkins.naming import owner
 from cilint.migrations.to_jenkins.printing import INDENT, WIDTH, flat, quote
 from cilint.migrations.to_jenkins.sharing import Functions
@@ -124,6 +124,8 @@ class Guards:
         match atom:
             case Constant():
                 return str(atom.value == holds).lower()
+            case BuildFailed():
+                return f"currentBuild.currentResult {operator} 'FAILURE'"
             case Written():
                 return sign + atom.code
             case Changed() | Exists() | Failed():

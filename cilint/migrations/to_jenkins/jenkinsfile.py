@@ -10,7 +10,7 @@ from cilint.ir.solver import Solver
 from cilint.ir.steps import Shell
 from cilint.migrations.ledger import Ledger, Migration, Subject
 from cilint.migrations.tables import table
-from cilint.migrations.to_jenkins import failures, helpers, layout, preamble, settings
+from cilint.migrations.to_jenkins import failures, helpers, layout, preamble, settings, timing
 from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, Comment, Statement, Statements, walk
 from cilint.migrations.to_jenkins.environment import Environments
 from cilint.migrations.to_jenkins.layout import Phase, Unit
@@ -63,6 +63,7 @@ class Jenkinsfile:
         phases = layout.arrange(units)
         failures.choose_catchers(phases)
         failures.set_guards(units, self.values.start_test)
+        failures.prefer_the_result(phases, tests_once=len(units) <= MOST_DECLARED_STAGES)
         self._account_for_order(phases, units)
         if len(units) <= MOST_DECLARED_STAGES:
             self._share_variables(phases)
@@ -119,6 +120,7 @@ class Jenkinsfile:
             if unit.task.job.placements:
                 alike.setdefault(shape(unit.core), []).append(unit)
         for group in alike.values():
+            timing.settle_timeouts(group)
             # A body that is not all calls would need a `script` block, and reads better as a function.
             if (
                 len(group) > 1

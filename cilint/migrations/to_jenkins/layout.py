@@ -26,6 +26,7 @@ class Unit:
     direct: int = 0  # those of them that no other one waits for
     blockers: int = 0  # those whose failure always skips it
     catches: bool = False  # its failure must not skip everything after it
+    is_recorded: bool = False  # later jobs test for its failure by name
     guard: Condition = TRUE
     chain_variables: dict[str, str] = field(default_factory=dict)  # set by the stage around its chain
 

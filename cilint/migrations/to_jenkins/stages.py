@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from cilint.ir.conditions import TRUE, All, Condition, all_of, negate
+from cilint.ir.conditions import Condition, all_of, negate
 from cilint.migrations.to_jenkins import matrices
 from cilint.migrations.to_jenkins.code import (
     Argument,
@@ -20,6 +20,7 @@ from cilint.migrations.to_jenkins.code import (
     walk,
 )
 from cilint.migrations.to_jenkins.environment import axes_of
+from cilint.migrations.to_jenkins.failures import terms_of
 from cilint.migrations.to_jenkins.guards import LONGEST_INLINE, Guards
 from cilint.migrations.to_jenkins.layout import Chain, Phase, Unit
 from cilint.migrations.to_jenkins.naming import Names, common_start, owner
@@ -44,10 +45,6 @@ def steps(body: Statements) -> Clause:
     return Clause("steps", body if is_plain else (Clause("script", body),))
 
 
-def _terms(condition: Condition) -> tuple[Condition, ...]:
-    return condition.operands if isinstance(condition, All) else () if condition is TRUE else (condition,)
-
-
 class Stages:
     def __init__(
         self, units: list[Unit], trigger: Condition, guards: Guards, functions: Functions, names: Names
@@ -67,7 +64,7 @@ class Stages:
         for unit in units:
             task = unit.task
             title = next((title for title, _ in titles[task.present].most_common(1)), unit.name)
-            self.terms[unit] = _terms(
+            self.terms[unit] = terms_of(
                 all_of(self.exists, self._named(task.present, title, uses[task.present]), unit.guard)
             )
 
@@ -206,4 +203,6 @@ def _work(unit: Unit) -> Statements:
 def _recorded(unit: Unit, body: Statements) -> Statements:
     if not unit.catches:
         return body
+    if not unit.is_recorded:
+        return around(call("carryOnAfterFailure"), body)
     return around(call("recordFailure", unit.task.group, *["SUCCESS"] * unit.task.is_detached), body)

@@ -1,6 +1,8 @@
 """When a job starts and what its failure does: approvals, delays, locks, retries, timeouts and `allow_failure`."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
 
 from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.pipeline import Start, When
@@ -9,6 +11,7 @@ from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins.code import Call, Clause, Code, Items, Statement, Statements, around, call, slot
 from cilint.migrations.to_jenkins.environment import JobEnvironment
+from cilint.migrations.to_jenkins.layout import Unit
 from cilint.migrations.to_jenkins.tasks import Task, is_optional
 
 _ABOUT_THE_SCRIPT = ("always", "script_failure")
@@ -28,10 +31,8 @@ def gate(task: Task, job: JobEnvironment, name: str) -> Statements:
 
     for start in task.starts:
         if start.when is When.ON_FAILURE:
-            note = (
-                "It runs when a job that it waits for records a failure. Restarting a build from a stage forgets those."
-            )
-            task.notes.approximate(Subject.FAILURE, start.span or task.job.span, note)
+            note = "It runs after a failure in this build. A build that is restarted from a stage forgets those."
+            task.notes.approximate(Subject.GUARD, start.span or task.job.span, note)
         if is_optional(start):
             note = f"Nothing waits for this manual job. It runs in a build that is started with {task.switch} ticked."
             task.notes.approximate(Subject.GUARD, start.span or task.job.span, note)
@@ -56,13 +57,30 @@ def with_limits(task: Task, body: Statements) -> Statements:
         if not step.seconds:
             task.notes.manual(Subject.FAILURE, step.span, "The timeout is not known.")
             continue
-        if step.seconds % 60:
-            task.notes.approximate(Subject.FAILURE, step.span, "The timeout is rounded up to whole minutes.")
-        else:
-            task.notes.exact(Subject.FAILURE, step.span)
         minutes = -(-step.seconds // 60)
         body = around(call("failAfterMinutes", slot("minutes", minutes)), body)
     return body
+
+
+def settle_timeouts(units: list[Unit]) -> None:
+    """Gives jobs that share a body the plain `timeout`, unless one of them must go on after it as after a failure."""
+    is_plain = not any(unit.catches or any(each.name != "lock" for each in unit.wrappers) for unit in units)
+
+    def plain(statement: Statement) -> Statement:
+        if isinstance(statement, Call) and statement.name == "failAfterMinutes":
+            time = replace(statement.arguments[0], name="time")
+            return around(call("timeout", time, unit="MINUTES"), statement.body or ())[0]
+        return statement
+
+    for unit in units:
+        if is_plain:  # the timeout comes first on the agent
+            unit.core = tuple(
+                replace(each, body=tuple(map(plain, each.body))) if isinstance(each, Call) and each.body else each
+                for each in unit.core
+            )
+        for task, step in product(unit.tasks, unit.task.steps(Timeout)):
+            note = "The limit is in whole minutes, and `after_script` still runs."
+            task.notes.approximate(Subject.FAILURE, step.span, note + " The build ends as aborted." * is_plain)
 
 
 def wrappers(task: Task, job: JobEnvironment) -> list[Call]:

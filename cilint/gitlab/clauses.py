@@ -1,11 +1,22 @@
 """`rules`, `only` and `except` as conditions."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 
 from cilint.gitlab.conditions import condition_of
 from cilint.gitlab.expressions import is_valid_pattern, to_pattern
-from cilint.gitlab.nodes import Mapping, Missing, Node, Scalar, descendants, flattened, is_known, string, text_of
+from cilint.gitlab.nodes import (
+    Mapping,
+    Missing,
+    Node,
+    Scalar,
+    Sequence,
+    descendants,
+    flattened,
+    is_known,
+    string,
+    text_of,
+)
 from cilint.gitlab.pipeline import WrittenRule
 from cilint.gitlab.reading import Reading
 from cilint.gitlab.variables import Scope
@@ -27,6 +38,7 @@ from cilint.ir.references import BRANCH, EVENT, MERGE_REQUEST, REF_NAME, TAG, Ki
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 
+_NAME = re.compile(r"(~\s*)?\$\{?(\w+)")
 MOST_RULES = 500  # in one list; each one's condition holds those before it
 REF_KEYWORDS = {
     "api": "api",
@@ -79,25 +91,13 @@ class Clauses:
         if node not in self._names:
             found: dict[str, bool] = {}
             for rule in flattened(node):
-                for key in (
-                    ("if", "changes", "exists") if rule is not node or not rule.get("variables") else ("variables",)
-                ):
-                    for part in descendants(rule.get(key) or Mapping({}, {}, node.span)):
-                        for pattern, name in re.findall(r"(~\s*)?\$\{?(\w+)", string(part) or ""):
-                            found[name] = found.get(name, False) or (not pattern and key in ("if", "variables"))
+                for name, is_tested in self.names(rule).items() if rule is not node else _names_in(rule):
+                    found[name] = is_tested or found.get(name, False)
             self._names[node] = found
         return self._names[node]
 
     def _key(self, node: Node, scope: Scope) -> Hashable:
-        texts = [scope.written.get(name) for name in self.names(node)]
-        return (
-            node,
-            *(
-                text
-                and (text.key if text.literal is not None and "$" not in text.shown else (text, scope.expand(text)))
-                for text in texts
-            ),
-        )
+        return (node, *[scope.identity(name) for name in self.names(node)])
 
     def read(self, rules: Node, scope: Scope) -> tuple[WrittenRule, ...]:
         key = self._key(rules, scope)
@@ -173,6 +173,15 @@ class Clauses:
             return Opaque(name, span)
         test = Equals(REF_NAME, name, span) if pattern is None else Matches(REF_NAME, pattern, span)
         return all_of(project, test, branch_or_tag(span))
+
+
+def _names_in(rule: Node) -> Iterator[tuple[str, bool]]:
+    """For one rule, or the mapping under `only` or `except`."""
+    is_policy = isinstance(rule.get("variables"), Sequence)
+    for key in ("variables",) if is_policy else ("if", "changes", "exists"):
+        for part in descendants(value) if (value := rule.get(key)) else ():
+            for pattern, name in _NAME.findall(string(part) or ""):
+                yield name, not pattern and key in ("if", "variables")
 
 
 def _paths(text: Text, atom: Callable[[str, Span], Condition]) -> Condition:

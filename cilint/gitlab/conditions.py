@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from cilint.gitlab.expressions import Fault, Term, is_valid_pattern, parse, to_pattern
@@ -13,6 +14,7 @@ from cilint.ir.conditions import (
     FALSE,
     TRUE,
     Condition,
+    Constant,
     Equals,
     Matches,
     Opaque,
@@ -32,6 +34,7 @@ from cilint.ir.text import Choice, Hole, Text
 Operand = Reference | str | bool | None
 Test = Callable[[Operand], Condition]
 
+_SHORT_CHAIN = 4
 # Variables that only one event sets, and among them those that it may leave empty.
 _EVENT_PREFIXES = {"CI_MERGE_REQUEST_": MERGE_REQUEST, "CI_EXTERNAL_PULL_REQUEST_": "external_pull_request_event"}
 _ALWAYS_FILLED = (
@@ -126,7 +129,8 @@ class _Evaluation:
 
     def variable(self, name: str, span: Span, test: Test) -> Condition:
         if name in self.scope.written:
-            return _chosen(name, self.scope.written[name], test)
+            text = self.scope.written[name]
+            return test(_operand(name, text)) if text.literal is not None else _chain_of(name, text).passes(test)
         reference = reference_to(name)
         if reference == EVENT and self.is_child:
             return test("parent_pipeline")
@@ -136,11 +140,44 @@ class _Evaluation:
         return test(reference)
 
 
-def _chosen(name: str, text: Text, test: Test) -> Condition:
-    """`workflow:rules` may choose a variable's value."""
-    if len(text.pieces) == 1 and isinstance(choice := text.pieces[0], Choice):
-        return _either(choice.condition, _chosen(name, choice.then, test), _chosen(name, choice.otherwise, test))
-    return test(_operand(name, text))
+class _Chain:
+    """The values that `workflow:rules` gives a variable: that of the first test that holds, or else the last."""
+
+    def __init__(self, name: str, text: Text) -> None:
+        self.links: list[tuple[Condition, Operand]] = []
+        while len(text.pieces) == 1 and isinstance(choice := text.pieces[0], Choice):
+            self.links.append((choice.condition, _operand(name, choice.then)))
+            text = choice.otherwise
+        self.last = _operand(name, text)
+        self.values = dict.fromkeys((*(value for _, value in self.links), self.last))
+        self._taken: dict[tuple[Operand, ...], Condition] = {}
+
+    def passes(self, test: Test) -> Condition:
+        answers = {value: test(value) for value in self.values}
+        if len(self.links) <= _SHORT_CHAIN:
+            return self._folded(answers)
+        # Many rules ask about one long chain, and so share the parts of their answers.
+        certain = self._has_one_of(tuple(value for value, answer in answers.items() if answer is TRUE))
+        others = (
+            all_of(self._has_one_of((value,)), answer)
+            for value, answer in answers.items()
+            if not isinstance(answer, Constant)
+        )
+        return any_of(certain, *others)
+
+    def _has_one_of(self, values: tuple[Operand, ...]) -> Condition:
+        if values not in self._taken:
+            self._taken[values] = self._folded({value: constant(value in values) for value in self.values})
+        return self._taken[values]
+
+    def _folded(self, answers: dict[Operand, Condition]) -> Condition:
+        result = answers[self.last]
+        for condition, value in reversed(self.links):
+            result = _either(condition, answers[value], result)
+        return result
+
+
+_chain_of = lru_cache(maxsize=256)(_Chain)
 
 
 def _either(condition: Condition, then: Condition, otherwise: Condition) -> Condition:

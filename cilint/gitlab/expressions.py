@@ -37,6 +37,7 @@ class Fault(NamedTuple):
     replacement: str | None = None
 
 
+@lru_cache(maxsize=1024)
 def to_pattern(written: str) -> str | None:
     """`/.../flags` as an RE2 pattern with its flags inline. None if it does not have that form."""
     match = re.fullmatch(r"(?s)/(.*)/([ismU]*)", written)
@@ -46,6 +47,7 @@ def to_pattern(written: str) -> str | None:
     return (f"(?{flags})" if flags else "") + re.sub(r"(\\\\)|\\(/)", r"\1\2", match[1])
 
 
+@lru_cache(maxsize=1024)
 def is_valid_pattern(pattern: str) -> bool:
     return bool(re.fullmatch(_SIMPLE_PATTERN, pattern, re.ASCII)) or found_in(pattern, "") is not None
 

@@ -30,6 +30,7 @@ from cilint.gitlab.variables import Scope, definitions
 from cilint.ir.conditions import FALSE, TRUE, Condition, Opaque
 from cilint.ir.pipeline import Clause, Job, Setting, Start, Unread, When
 from cilint.ir.steps import Guard, Steps
+from cilint.ir.symbols import SymbolKind
 from cilint.ir.text import Text
 
 MOST_CELLS_IN_ALL = 10_000
@@ -64,6 +65,7 @@ class JobBuilder:
         self.clauses = clauses
         workflow = reading.pipeline.keyword("workflow")
         self.has_workflow_rules = bool(workflow and workflow.get("rules"))
+        self.has_inputs = any(symbol.kind is SymbolKind.INPUT for symbol in reading.pipeline.symbols)
         self.cells_left = MOST_CELLS_IN_ALL
         self.cells = {name: self.cells_of(name, job) for name, job in reading.pipeline.definitions.items()}
         self.needs = Needs(reading, self.cells)
@@ -95,17 +97,10 @@ class JobBuilder:
             if each not in _MODELLED and job.get(each)
         )
         settings += self.shared(_outside_needs, job.get("needs"))
-        unread = (
-            *job.unread,
-            *(
-                each
-                for value in job.values.values()
-                if value.depth or isinstance(value, Missing)
-                for each in self.shared(_unread_in, value)
-            ),
-        )
+        partial = [value for value in job.values.values() if value.is_partial] if job.is_partial else ()
+        unread = (*job.unread, *(each for value in partial for each in self.shared(_unread_in, value)))
         parallel, comment = job.get("parallel"), comment_above(key.span)
-        unread += _read_at_default(job) if self.reading.pipeline.parameters else ()
+        unread += _read_at_default(job) if self.has_inputs and self.reading.pipeline.parameters else ()
         lost_tags = overridden(self.reading.pipeline, job, "tags")
         if parallel and not cells:
             unread += (Unread("limit", name, parallel.span, "its `parallel` was not expanded"),)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cilint.gitlab.scalars import Plain, pieces, ruby_text
 from cilint.ir.pipeline import Origin, Unread
 from cilint.ir.placement import Value
 from cilint.ir.source import Span
-from cilint.ir.text import Text
+from cilint.ir.text import Literal, Text
 
 _LARGEST_COMPARED = 1000
 
@@ -19,6 +19,8 @@ class Node:
     size = 1  # how many nodes it would be if none were shared
     depth = 0
     has_reference = False  # whether a `!reference` is in it
+    is_partial = False  # whether any of it is out of sight
+    is_null = False
 
     def get(self, key: str) -> Node | None:
         """The value under a key of a mapping. As on GitLab, null is the same as absent."""
@@ -28,10 +30,11 @@ class Node:
 class Scalar(Node):
     """`written` is the text before Psych gives it a type. `style` is empty, a quote, `|` or `>`."""
 
-    __slots__ = ("_text", "entry_end", "style", "value", "written")
+    __slots__ = ("_text", "entry_end", "is_null", "style", "value", "written")
 
     def __init__(self, value: Plain, written: str, span: Span, style: str = "", text: Text | None = None) -> None:
         self.value = value
+        self.is_null = value is None
         self.written = written
         self.span = span
         self.style = style
@@ -48,12 +51,12 @@ class Scalar(Node):
     @property
     def text(self) -> Text:
         if self._text is None:
-            exact = self.string == self.written
-            self._text = (
-                Text(pieces(self.written, self.span, self.style), self.span)
-                if exact
-                else Text.of(self.string, self.span)
+            string, span = self.string, self.span
+            is_one_piece = string != self.written or (
+                not self.style and span.end - span.start == len(string) and "\n" not in span.text
             )
+            self._text = Text((Literal(string, span),) if is_one_piece else pieces(string, span, self.style), span)
+            self._text.shown = string
         return self._text
 
     @property
@@ -73,7 +76,7 @@ class Interpolated(Scalar):
 
 
 class Sequence(Node):
-    __slots__ = ("depth", "has_reference", "items", "size")
+    __slots__ = ("depth", "has_reference", "is_partial", "items", "size")
 
     def __init__(self, items: list[Node], span: Span) -> None:
         self.items = items
@@ -85,7 +88,7 @@ class Sequence(Node):
 
 
 class Mapping(Node):
-    __slots__ = ("depth", "has_reference", "keys", "origins", "size", "unread", "values")
+    __slots__ = ("depth", "get", "has_reference", "is_partial", "keys", "origins", "size", "unread", "values")
 
     def __init__(
         self,
@@ -100,14 +103,16 @@ class Mapping(Node):
         self.span = span
         self.origins = origins  # the anchors and templates that were merged into it, nearest first
         self.unread = unread  # why it may have more keys than these
-        _measure(self, list(values.values()))
+        present = (
+            {key: value for key, value in values.items() if not value.is_null}
+            if _measure(self, values.values())
+            else values
+        )
+        self.get = present.get  # type: ignore[method-assign, assignment]  # the commonest call of all
+        self.is_partial = self.is_partial or bool(unread)
 
     def __repr__(self) -> str:
         return f"Mapping({self.values!r})"
-
-    def get(self, key: str) -> Node | None:
-        node = self.values.get(key)
-        return None if isinstance(node, Scalar) and node.value is None else node
 
     def with_values(self, values: dict[str, Node]) -> Mapping:
         return Mapping(values, self.keys, self.span, self.origins, self.unread)
@@ -128,21 +133,28 @@ class Missing(Node):
     """A value that is out of sight, or that an error has hidden. It may be anything."""
 
     __slots__ = ("unread",)
+    is_partial = True
 
     def __init__(self, unread: Unread) -> None:
         self.unread = unread
         self.span = unread.span
 
 
-def _measure(node: Sequence | Mapping, children: list[Node]) -> None:
-    size, depth, has_reference = 1, 0, False
+def _measure(node: Sequence | Mapping, children: Iterable[Node]) -> bool:
+    """Sums up the children in the node, and says whether one is null."""
+    size, depth, has_reference, is_partial, has_null = 1, 0, False, False, False
     for child in children:
-        size += child.size
-        if child.depth > depth:
-            depth = child.depth
-        if child.has_reference:
-            has_reference = True
-    node.size, node.depth, node.has_reference = size, depth + 1, has_reference
+        if type(child) is Scalar:
+            size += 1
+        else:
+            size += child.size
+            depth = max(depth, child.depth)
+            has_reference |= child.has_reference
+            is_partial |= child.is_partial
+        if child.is_null:
+            has_null = True
+    node.size, node.depth, node.has_reference, node.is_partial = size, depth + 1, has_reference, is_partial
+    return has_null
 
 
 def string(node: Node | None) -> str | None:

@@ -106,7 +106,7 @@ class StepBuilder:
         written, names = self.written_in(job), " ".join(text.shown for text in machine)
         if written is Dialect.BASH:
             return written
-        if written or self.shared(_is_windows, names) or _tags(job) in self._powershell_tags:
+        if written is not None or self.shared(_is_windows, names) or _tags(job) in self._powershell_tags:
             return Dialect.POWERSHELL if "powershell" in names.lower() else Dialect.PWSH
         return Dialect.BASH
 

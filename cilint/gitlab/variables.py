@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import groupby
 
 from cilint.gitlab.nodes import Mapping, Node, Scalar, entries, plain, text_of
@@ -77,7 +77,7 @@ class Scope:
         self.circles: dict[frozenset[str], tuple[list[str], Text]] = outer.circles if outer else {}
         self._values: dict[str, Text] = {}
         self._all: dict[str, Text] | None = None
-        self._used: set[str] = set()  # the names that its values use
+        self._users: dict[str, list[str]] | None = None
         self._open: list[str] = []
 
     def within(self, written: dict[str, Text]) -> Scope:
@@ -86,15 +86,29 @@ class Scope:
     def all(self) -> dict[str, Text]:
         if self._all is None:
             inherited = self.outer.all() if self.outer else {}
-            used = self.outer._used if self.outer else set()
-            stale = self.own if used.isdisjoint(self.own) else self.written
-            self._used = used.union(*(self.names_in(text) for text in self.own.values()))
-            self._all = inherited | {name: self.value(name) or text for name, text in stale.items()}
+            stale, seen = list(self.own), set(self.own)
+            for name in stale if self.outer else ():
+                users = [user for user in self._users_of(name) if user not in seen]
+                seen.update(users)
+                stale += users
+            self._all = inherited | {name: self.value(name) or self.written[name] for name in stale}
         return self._all
+
+    def _users_of(self, name: str) -> Iterator[str]:
+        """The variables of outer scopes whose values name this one."""
+        scope = self.outer
+        while scope:
+            if scope._users is None:
+                scope._users = {}
+                for user, text in scope.own.items():
+                    for used in self.names_in(text):
+                        scope._users.setdefault(used, []).append(user)
+            yield from scope._users.get(name, ())
+            scope = scope.outer
 
     def names_in(self, text: Text) -> tuple[str, ...]:
         if text not in self._names:
-            self._names[text] = tuple(dict.fromkeys(_names_in(text)))
+            self._names[text] = tuple(dict.fromkeys(_names_in(text))) if "$" in text.shown or "%" in text.shown else ()
         return self._names[text]
 
     def value(self, name: str) -> Text | None:
@@ -108,6 +122,11 @@ class Scope:
             self._values[name] = self.expand(self.written[name])
             self._open.pop()
         return self._values[name]
+
+    def identity(self, name: str) -> Hashable:
+        """Equal in scopes in which rules see the same value."""
+        text = self.written.get(name)
+        return text and ((text, self.value(name)) if "$" in text.shown else text.shown)
 
     def expand(self, text: Text) -> Text:
         """The text with each known variable spliced in, and a hole for each other one."""
@@ -126,6 +145,9 @@ class Scope:
 
 def _runs(text: Text) -> Iterator[Text | Hole | Choice]:
     """The text with neighbouring literals joined."""
+    if len(text.pieces) == 1 and isinstance(text.pieces[0], Literal):
+        yield text
+        return
     for is_literal, group in groupby(text.pieces, lambda piece: isinstance(piece, Literal)):
         if is_literal:
             yield Text(group, text.span)
@@ -134,12 +156,11 @@ def _runs(text: Text) -> Iterator[Text | Hole | Choice]:
 
 
 def _names_in(text: Text) -> Iterator[str]:
-    if "$" in text.shown or "%" in text.shown:
-        for run in _runs(text):
-            if isinstance(run, Text):
-                yield from (use[use.lastindex or 0] for use in USE.finditer(run.shown))
-            elif isinstance(run, Choice):
-                yield from (*_names_in(run.then), *_names_in(run.otherwise))
+    for run in _runs(text):
+        if isinstance(run, Text):
+            yield from (use[use.lastindex or 0] for use in USE.finditer(run.shown))
+        elif isinstance(run, Choice):
+            yield from (*_names_in(run.then), *_names_in(run.otherwise))
 
 
 def _expanded(text: Text, values: dict[str, Text | None]) -> Text:

@@ -95,6 +95,21 @@ def test_workflow_lifts_the_default_and_chooses_variables(pipeline):
     assert kinds == {"full": "schedule", "quick": "main topic tag request"}
 
 
+@pytest.mark.parametrize("count", [2, 9])
+def test_a_rule_sees_the_value_of_the_first_workflow_rule_that_matches(pipeline, count):
+    rules = "".join(f"    - {{if: $W{n}, variables: {{KIND: k{n % 3}}}}}\n" for n in range(count))
+    (job,) = pipeline(
+        f"workflow:\n  rules:\n{rules}    - when: always\njob: {{script: x, rules: [{{if: '$KIND =~ /k[01]$/'}}]}}"
+    ).jobs
+    for first in range(count + 1):
+        for outside in ("k0", None):
+            values = {f"W{n}": "1" if n >= first else None for n in range(count)} | {"KIND": outside}
+            answer = Scenario({Reference(Kind.VARIABLE, name): value for name, value in values.items()}).reduce(
+                job.condition
+            )
+            assert (answer is TRUE) == (first % 3 < 2 if first < count else outside == "k0")
+
+
 def test_which_variables_are_parameters(pipeline):
     found = pipeline("""
         variables:

@@ -21,13 +21,22 @@ from tests.support import programs
 from tests.support.engines import ROOT
 from tests.support.program_generator import generated
 
+
+def words(text):
+    return text.split()
+
+
 SECONDS = 3
 PROGRAMS_A_ROUND, MUTANTS_A_ROUND = 60, 3000
 METHODS = sorted({*strings.METHODS, *lists.METHODS, *maps.METHODS, *iteration.METHODS, "with", "call", "inside"})
-VALUES = """null true 0 -1 2.5 99999999999 '' 'a' '(' '$9' "${x}" [] [:] [a:1] [[1],[2]] 1..3 env params params.A env.X this docker
-scm steps currentBuild currentBuild.result {it} {a,b->a} ~/a/ ('a'=~/a/) unknown() (params.A?'a':null) (params.A?[1]:[:])
-fileExists('a') sh(script:'a',returnStdout:true) sh(script:'a',returnStatus:true) docker.image('a') env.X.split()""".split()
-OPERATORS = re.split(" ", "+ - * / % ** << == != < <=> =~ ==~ in .. ..< ?: && || & = +=")
+VALUES = words(
+    """null true 0 -1 2.5 99999999999 '' 'a' '(' '$9' "${x}" [] [:] [a:1] [[1],[2]] 1..3 env params params.A env.X
+    this docker scm steps currentBuild currentBuild.result {it} {a,b->a} ~/a/ ('a'=~/a/) unknown()
+    (params.A?'a':null) (params.A?[1]:[:]) fileExists('a') sh(script:'a',returnStdout:true)
+    sh(script:'a',returnStatus:true) docker.image('a') env.X.split()"""
+)
+OPERATORS = words("+ - * / % ** << == != < <=> =~ ==~ in .. ..< ?: && || & = +=")
+BLOCKS = words("node stage withEnv parallel retry properties")
 
 
 def expression(chance, depth):
@@ -41,9 +50,7 @@ def expression(chance, depth):
         (
             lambda: f"({inner()}){chance.choice(('.', '.', '?.', '*.'))}{chance.choice(METHODS)}({arguments})",
             lambda: f"{chance.choice(sorted(STEP_NAMES))}({arguments})",
-            lambda: (
-                f"{chance.choice(('node', 'stage', 'withEnv', 'parallel', 'retry', 'properties'))}({arguments}) {{ {inner()} }}"
-            ),
+            lambda: f"{chance.choice(BLOCKS)}({arguments}) {{ {inner()} }}",
             lambda: f"({inner()} {chance.choice(OPERATORS)} {inner()})",
             lambda: f"({inner()})[{inner()}]",
             lambda: f"({inner()} as {chance.choice(('int', 'String', 'List', 'Set', 'String[]', 'boolean'))})",
@@ -56,10 +63,10 @@ def mutant(chance, text):
     if chance.random() < 0.6:
         return "\n".join(f"x = {expression(chance, 3)}" for _ in range(4))
     for _ in range(chance.randint(1, 5)):
-        words = list(re.finditer(r"""'[^'\n]*'|"[^"\n]*"|\b\w+\b|(?m:^.*\n)""", text))
-        if words:
-            target = chance.choice(words)
-            other = chance.choice((chance.choice(words)[0], expression(chance, 1), ""))
+        found = list(re.finditer(r"""'[^'\n]*'|"[^"\n]*"|\b\w+\b|(?m:^.*\n)""", text))
+        if found:
+            target = chance.choice(found)
+            other = chance.choice((chance.choice(found)[0], expression(chance, 1), ""))
             text = text[: target.start()] + other + text[target.end() :]
     return text
 

@@ -158,7 +158,7 @@ class Evaluator(Machine):
     # Variables
 
     def read(self, cell: Cell) -> Value:
-        cell.read_at = self.clock
+        self.note_read(cell)
         value: Value = self.facts.narrow(cell.value)
         if type(value) is Unknown or type(value) is Either:
             self.charged(value)
@@ -172,6 +172,7 @@ class Evaluator(Machine):
         if self.granted:
             follow(self, cell, value, span)
         self.write(cell, value)
+        cell.stored_at = self.clock
 
     def merged(self, cell: Cell, condition: Condition, then: Value, otherwise: Value, span: Span) -> Value:
         """A variable that can be followed at run time is, rather than lose its value."""

@@ -25,7 +25,7 @@ from cilint.groovy.evaluation.values import (
     leaves,
 )
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, negate
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Text
@@ -99,7 +99,7 @@ def loop(evaluator: Evaluator, node: nodes.ForIn | nodes.While, run_block: RunBl
         if isinstance(node, nodes.ForIn):
             _for(evaluator, node, body, span)
         else:
-            _while(evaluator, node, body, span)
+            _While(evaluator, node, body).run()
     finally:
         frame.scope = outer
     absorb(evaluator, "break", label, span)
@@ -167,64 +167,72 @@ def _unknown_loop(evaluator: Evaluator, turn: Thunk, span: Span, variable: str =
         evaluator.emit(ir.Loop(span, steps, variable, words), may_throw=False)
 
 
-def _while(evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None], span: Span) -> None:
-    leaving, depth = evaluator.frame.exit, evaluator.depth
-    if node.setup:
-        _each_of(evaluator, node.setup)
+class _While:
+    """Is unrolled for as long as something counts its turns."""
 
-    def turn(is_unknown: bool) -> None:
-        body(is_unknown)
-        if node.update and not evaluator.dead:
-            update = node.update
-            if_running(evaluator, lambda: _each_of(evaluator, update), span)
+    def __init__(self, evaluator: Evaluator, node: nodes.While, body: Callable[[bool], None]) -> None:
+        self.evaluator = evaluator
+        self.node = node
+        self.body = body
+        self.span = evaluator.span(node)
+        self.depth = evaluator.depth
 
-    def turns(done: int, last_turn: Mark) -> None:
+    def run(self) -> None:
+        evaluator = self.evaluator
+        _each_of(evaluator, self.node.setup)
+        restore, scope = evaluator.checkpoint(), evaluator.frame.scope
+        try:
+            self.turns(0, evaluator.mark())
+        except _EndlessError:
+            restore()
+            evaluator.frame.scope = scope
+            _unknown_loop(evaluator, self.any_turn, self.span)
+
+    def test(self) -> Condition:
+        return self.evaluator.facts.decide(self.evaluator.test(self.node.condition)) if self.node.condition else TRUE
+
+    def turn(self, is_unknown: bool) -> None:
+        self.body(is_unknown)
+        if self.node.update and not self.evaluator.dead:
+            if_running(self.evaluator, partial(_each_of, self.evaluator, self.node.update), self.span)
+
+    def turns(self, done: int, last_turn: Mark) -> None:
+        evaluator = self.evaluator
         while not evaluator.dead:
-            if leaving.value is not None:
-                if_running(evaluator, partial(turns, done, last_turn), span)
+            if evaluator.frame.exit.value is not None:
+                if_running(evaluator, partial(self.turns, done, last_turn), self.span)
                 return
-            condition = evaluator.facts.decide(evaluator.test(node.condition)) if node.condition else TRUE
+            condition = self.test()
             if condition is FALSE:
                 return
-            if evaluator.depth > depth and not _counts(evaluator, last_turn):
+            if self.is_endless(done, last_turn) or (not done and condition is not TRUE):
                 raise _EndlessError
             done, last_turn = done + 1, evaluator.mark()
-            if done > MOST_TURNS:
-                evaluator.limit(span, f"a loop passed the limit of {MOST_TURNS:,} turns")
-            most = 1 if evaluator.skims else MOST_UNCERTAIN_TURNS
-            unsure = evaluator.depth - depth > most or (done == 1 and condition is not TRUE)
-            if done > MOST_TURNS or unsure or evaluator.work <= 0:
-                raise _EndlessError
             if condition is not TRUE:
-                evaluator.when(condition, partial(go_on, done, last_turn), span)
+                evaluator.when(condition, partial(self.go_on, done, last_turn), self.span)
                 return
-            turn(False)
+            self.turn(False)
 
-    def go_on(done: int, last_turn: Mark) -> None:
-        turn(False)
-        turns(done, last_turn)
+    def go_on(self, done: int, last_turn: Mark) -> None:
+        self.turn(False)
+        self.turns(done, last_turn)
 
-    def any_turn() -> None:
-        def stop() -> None:
-            evaluator.emit(ir.Leave(span, "break"), may_throw=False)
+    def is_endless(self, done: int, last_turn: Mark) -> bool:
+        evaluator = self.evaluator
+        if done >= MOST_TURNS:
+            evaluator.limit(self.span, f"a loop passed the limit of {MOST_TURNS:,} turns")
+        uncertain = evaluator.depth - self.depth
+        if done >= MOST_TURNS or evaluator.work <= 0 or uncertain > (1 if evaluator.skims else MOST_UNCERTAIN_TURNS):
+            return True
+        changed = (leaf for cell, _, _ in evaluator.writes_since(last_turn) for leaf in leaves(cell.value))
+        return uncertain > 0 and not any(type(leaf) is int for leaf in changed)
 
-        evaluator.when(negate(evaluator.test(node.condition)) if node.condition else FALSE, stop, span)
-        turn(True)
-
-    restore, scope = evaluator.checkpoint(), evaluator.frame.scope
-    try:
-        turns(0, evaluator.mark())
-    except _EndlessError:
-        restore()
-        evaluator.frame.scope = scope
-        _unknown_loop(evaluator, any_turn, span)
-
-
-def _counts(evaluator: Evaluator, since: Mark) -> bool:
-    """Whether a known number has changed, which may end the loop in time."""
-    return any(type(leaf) is int for cell, _, _ in evaluator.writes_since(since) for leaf in leaves(cell.value))
+    def any_turn(self) -> None:
+        stop = partial(self.evaluator.emit, ir.Leave(self.span, "break"), may_throw=False)
+        self.evaluator.when(negate(self.test()), stop, self.span)
+        self.turn(True)
 
 
-def _each_of(evaluator: Evaluator, node: nodes.Node) -> None:
-    for part in node.statements if isinstance(node, nodes.Block) else [node]:
+def _each_of(evaluator: Evaluator, node: nodes.Node | None) -> None:
+    for part in node.statements if isinstance(node, nodes.Block) else filter(None, [node]):
         evaluator.produce(part)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cilint.groovy.evaluation.facts import NO_FACTS, Facts
 from cilint.groovy.evaluation.limits import DEEPEST_BRANCHES, MOST_CASES, MOST_ITEMS, MOST_WORK
-from cilint.groovy.evaluation.measures import WORKSPACE, Topics, choice, topics_of
+from cilint.groovy.evaluation.measures import WORKSPACE, Topics, choice, topics_in, topics_of
 from cilint.groovy.evaluation.merging import choose, choose_contents, same
 from cilint.groovy.evaluation.values import (
     Cell,
@@ -74,6 +74,8 @@ class Machine:
         self.names: dict[str, ir.Capture | None] = {}  # run-time values
         self.fleeting: set[Hashable] = {RESULT, WORKSPACE}  # the topics that later steps change
         self.unasked: set[Condition] = set()  # conditions whose answer no later step can get
+        # For each unknown loop around: the clock at its start, and the cells read as an earlier turn left them.
+        self.turns: list[tuple[int, set[Cell]]] = []
         self.wishes: dict[Hashable, Hashable] = {}  # opaque atoms, each with the need that would replace it
         self.any_fleeting = False  # whether one has been read
         self.depth = 0  # of branches that are not decided
@@ -104,7 +106,13 @@ class Machine:
     def write(self, cell: Cell, value: Any) -> None:
         if cell.born < self.clock or cell.hazards < self.hazards:
             self.trail.append((cell, cell.value, self.hazards))
-        cell.value = value
+        cell.value, cell.stored_at = value, -1
+
+    def note_read(self, cell: Cell) -> None:
+        cell.read_at = self.clock
+        for start, inherited in self.turns:
+            if cell.stored_at < start:
+                inherited.add(cell)
 
     def mark(self) -> Mark:
         self.clock += 1
@@ -119,6 +127,7 @@ class Machine:
         undone = {}
         if len(self.trail) > mark.trail:
             for cell, old in {cell: old for cell, old, _ in reversed(self.writes_since(mark))}.items():
+                cell.stored_at = -1
                 if cell.value is not old:
                     undone[cell] = cell.value
                     self.write(cell, old)
@@ -148,7 +157,7 @@ class Machine:
 
     def contents(self, collection: Collection) -> Contents:
         contents: Contents = collection.cell.value
-        collection.cell.read_at = self.clock
+        self.note_read(collection.cell)
         if contents.doubt and contents.doubt.need:
             self.needs.add(contents.doubt.need)
         return contents
@@ -209,6 +218,12 @@ class Machine:
     def is_fleeting(self, condition: Condition) -> bool:
         return self.any_fleeting and not self.fleeting.isdisjoint(topics_of(condition))
 
+    def wished(self, span: Span, need: Hashable) -> Condition:
+        """Stands for a condition that another reading will keep at run time, if a step turns out to depend on it."""
+        condition = self.opaque(span)
+        self.wishes[condition] = need
+        return condition
+
     def depends_on(self, topics: Topics) -> None:
         """Notes that a step depends on these."""
         self.needs.update(self.wishes[topic] for topic in topics & self.wishes.keys())
@@ -219,6 +234,8 @@ class Machine:
     def keep(self, text: Text, base: str) -> Reference:
         """A run-time value that holds what the text is now."""
         name = self.fresh_name(base)
+        if self.wishes:
+            self.depends_on(topics_in(text.pieces))
         self.emit(ir.Assign(text.span, name, text, environment=False), may_throw=False)
         return Reference(Kind.RUNTIME, name)
 
@@ -262,15 +279,19 @@ class Machine:
             self.work = 0
             return self.give_up(span, self.limit(span, f"branches nest past the limit of {DEEPEST_BRANCHES}").reason)
         first, second = self.arm(condition, then), self.arm(negate(condition), otherwise)
+        later = condition
         if self.is_fleeting(condition) and _outlasts(first, second):
-            condition = self.keep_answer(condition, span)
+            if span in self.granted:
+                later = condition = self.keep_answer(condition, span)
+            else:
+                later = self.wished(span, span)
         if self.wishes and (first.steps or second.steps):
             self.depends_on(topics_of(condition))
         if first.steps:
             self.emit(ir.Branch(span, first.steps, condition, second.steps), may_throw=False)
         elif second.steps:
             self.emit(ir.Branch(span, second.steps, negate(condition)), may_throw=False)
-        return self.join(condition, first, second, span)
+        return self.join(later, first, second, span)
 
     def when(self, condition: Condition, run: Thunk, span: Span) -> Value:
         return run() if condition is TRUE else self.fork(condition, run, lambda: None, span)

@@ -177,8 +177,7 @@ def recovered(evaluator: Evaluator, passed: Arm, caught: Arm, span: Span) -> ir.
         flag = evaluator.keep(Text.of("false", span), "caught")
         evaluator.join(Equals(flag, "true", span), caught, passed, span)
         return (ir.Assign(span, flag.name, Text.of("true", span), environment=False),)
-    threw = evaluator.opaque(span._replace(end=span.start + len("try")))
-    evaluator.wishes[threw] = span
+    threw = evaluator.wished(span._replace(end=span.start + len("try")), span)
     evaluator.join(threw, caught, passed, span)
     return ()
 
@@ -189,36 +188,44 @@ def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = F
     while True:
         restore = evaluator.checkpoint()
         interrupt(evaluator, versions, span)
-        starting = {cell: cell.value for cell in versions}
+        assumed = {cell: cell.value for cell in versions}
         mark = evaluator.mark()
+        inherited: set[Cell] = set()
+        evaluator.turns.append((mark.clock, inherited))
         evaluator.depth += 1
-        steps, result = evaluator.nested(run)
-        evaluator.depth -= 1
-        written: dict[Cell, list[Any]] = {}
-        for cell, old, _ in evaluator.writes_since(mark):
-            if cell.name != "return":
-                written.setdefault(cell, []).append(old)
-        grew = False
-        for cell, olds in written.items():
-            if cell not in versions or not _covers(cell, starting[cell], [*olds, cell.value]):
-                found = [*versions.get(cell, ()), *olds, cell.value]
-                if not all(same(each, found[0]) for each in found):
-                    versions[cell] = found
-                    is_replaced = len(olds) == 1 and not isinstance(cell.value, Contents)
-                    grew |= cell.read_at >= mark.clock or (completes and not is_replaced)
-        if not grew or evaluator.work <= 0:
+        try:
+            steps, result = evaluator.nested(run)
+        finally:
+            evaluator.turns.pop()
+            evaluator.depth -= 1
+        if inherited.isdisjoint(_widen(evaluator, versions, assumed, mark)) or evaluator.work <= 0:
             break
         restore()
-    if not completes:
-        evaluator.dead = False
-        for cell, found in versions.items():
-            value = one_of(evaluator, cell, found, span)
-            if isinstance(value, Contents) and value.doubt:
-                evaluator.write(cell, doubted([cell.value], value.doubt))
-            else:
-                evaluator.write(cell, value)
+    evaluator.dead &= completes
+    for cell, found in versions.items():
+        if not (completes and (cell.stored_at >= mark.clock or (cell in assumed and cell in inherited))):
+            evaluator.write(
+                cell, one_of(evaluator, cell, [*found, cell.value] if isinstance(cell.value, Contents) else found, span)
+            )
     evaluator.hazards += evaluator.hazards > mark.hazards  # a later turn may throw too
     return steps, result
+
+
+def _widen(evaluator: Evaluator, versions: dict[Cell, list[Any]], assumed: dict[Cell, Any], mark: Mark) -> list[Cell]:
+    """Adds the values that a turn gave to older cells. Returns the cells for which it assumed too little."""
+    written: dict[Cell, list[Any]] = {}
+    for cell, old, _ in evaluator.writes_since(mark):
+        if cell.name != "return":
+            written.setdefault(cell, []).append(old)
+    grown = []
+    for cell, olds in written.items():
+        found = [*versions.get(cell, ()), *olds, cell.value]
+        if not (cell in assumed and _covers(cell, assumed[cell], [*olds, cell.value])) and not all(
+            same(each, found[0]) for each in found
+        ):
+            versions[cell] = found
+            grown.append(cell)
+    return grown
 
 
 def _covers(cell: Cell, assumed: Any, versions: list[Any]) -> bool:

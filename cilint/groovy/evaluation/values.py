@@ -105,7 +105,7 @@ class Exit(NamedTuple):
 class Cell:
     """A place that can change. All state is in cells, so that an arm of a branch can be undone."""
 
-    __slots__ = ("born", "declared_at", "hazards", "kept_as", "key", "name", "read_at", "type", "value")
+    __slots__ = ("born", "declared_at", "hazards", "kept_as", "key", "name", "read_at", "stored_at", "type", "value")
 
     def __init__(self, value: Any, born: int, name: str = "", key: Hashable = None, hazards: int = 0) -> None:
         self.hazards = hazards  # how many things could have thrown before it was born
@@ -116,6 +116,7 @@ class Cell:
         self.type: str | None = None
         self.declared_at = 0
         self.kept_as = ""  # the run-time value that follows each change
+        self.stored_at = -1  # the clock when it was assigned, unless it has been merged or undone since
         self.read_at = -1  # the clock when it was last read
 
 

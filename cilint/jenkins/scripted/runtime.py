@@ -81,10 +81,10 @@ class Runtime(Evaluator):
     def global_value(self, name: str, span: Span) -> Value:
         if found := self.libraries.variable(name, span) or self.globals.get(name):
             return found
-        if name[0].isupper() and (found := self.find_type(name, self.frame.module)):
+        if name[:1].isupper() and (found := self.find_type(name, self.frame.module)):
             return found
         is_set = self.environment.defines(self, name)
-        is_class = name[0].isupper() and not name.isupper() and "_" not in name
+        is_class = name[:1].isupper() and not name.isupper() and "_" not in name
         if not is_set and (is_class or self.libraries.may_define(name)):
             self.environment.note(self, name, span, "")
             return Unknown(span, f"`{name}` is not defined in the files that were read", inert=False)

@@ -1,6 +1,8 @@
 """Every test that a pipeline makes, with what is already known when it is made."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from cilint.ir import steps as ir
@@ -16,6 +18,7 @@ from cilint.ir.conditions import (
     all_of,
     atoms,
     negate,
+    parts,
     rewrite,
 )
 from cilint.ir.pipeline import Clause, Pipeline, Platform
@@ -29,12 +32,17 @@ from cilint.records import record
 
 T = TypeVar("T")
 MOST_ENCLOSING_TESTS = 50  # of the tests around one, the nearest that are taken into account
+LARGEST_TEST = 200  # parts of one formula; a larger one is made of many variables' rules, and is not checked
 _STEADY = (Kind.FACT, Kind.PARAMETER)
 
 
 def solver_for(pipeline: Pipeline, _project: Project) -> Solver:
     """For `Context.analysis`, so that rules share one solver and its memory."""
     return Solver.for_pipeline(pipeline)
+
+
+def is_checkable(condition: Condition) -> bool:
+    return next(islice(parts(condition), LARGEST_TEST, None), None) is None
 
 
 class Test(NamedTuple):
@@ -63,9 +71,9 @@ class Guards:
             return False
         return not any(EVENT in subjects_of(atom) and self.is_outside_choices(atom) for atom in atoms(condition))
 
-    def conflict(self, parts: Iterable[T], condition_of: Callable[[T], Condition], given: Condition = TRUE) -> list[T]:
+    def conflict(self, among: Iterable[T], condition_of: Callable[[T], Condition], given: Condition = TRUE) -> list[T]:
         """As few of the parts as cannot hold together with `given`."""
-        needed = list(parts)
+        needed = list(among)
         for part in tuple(needed):
             rest = [other for other in needed if other is not part]
             if not self.solver.possible(all_of(given, *map(condition_of, rest))):
@@ -83,6 +91,16 @@ def guards_of(pipeline: Pipeline, _project: Project) -> Guards:
         tests += [Test(job.condition, job.guards[-1].span) for job in pipeline.jobs if job.guards and not job.rules]
     world = World.of(pipeline)
     platform_only = World(request_events=world.request_events, may_lack_ref=world.may_lack_ref)
+    is_small = cache(is_checkable)
+    # One that is too large counts as a use without a fault.
+    tests = [test if is_small(test.condition) else Test(TRUE, test.span) for test in tests]
+    rule_lists = [
+        tuple(
+            each if is_small(each.test) else each._replace(test=Opaque("", occurrence=hash(each.test)))
+            for each in rules
+        )
+        for rules in rule_lists
+    ]
     distinct = {(test.condition, test.span, *(guard.condition for guard in test.enclosing)): test for test in tests}
     return Guards(list(distinct.values()), rule_lists, Solver(platform_only), Solver(world))
 
@@ -146,6 +164,8 @@ def _with(known: tuple[ir.Guard, ...], condition: Condition, span: Span) -> tupl
         is_steady = isinstance(atom, Changed) or (subjects and all(subject.kind in _STEADY for subject in subjects))
         return atom if is_steady else Opaque(repr(atom), occurrence=-1 - span.start)
 
+    if not is_checkable(condition):
+        return known
     return (*known, ir.Guard(rewrite(condition, unrelated), _written(condition, span)))[-MOST_ENCLOSING_TESTS:]
 
 

@@ -64,6 +64,9 @@ class Order:
             self._waits[name, other] = any_of(*found)
         return self._waits[name, other]
 
+    def any_waits(self, jobs: tuple[Job, ...], others: tuple[Job, ...]) -> Condition:
+        return any_of(*(self.waits(job.name, other.name) for job in jobs for other in others))
+
     def _waits_by(self, job: Job, needs: tuple[Need, ...] | None, other: str) -> Condition:
         names = self.earlier(job) if needs is None else {need.job: None for need in needs}
         if other in names:

@@ -11,7 +11,7 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite, rewriter
 from cilint.ir.describe import describe_briefly
 from cilint.ir.labels import parse_label
-from cilint.ir.pipeline import Job, Parameter, Pipeline
+from cilint.ir.pipeline import Job, Parameter, Pipeline, Platform
 from cilint.ir.placement import Placement
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import Test, base_of, lookup, subjects_of, with_subject
@@ -83,7 +83,16 @@ class View:
         """Each label formula that the placement can come to, after the condition under which it does."""
         if placement.written is not None and placement.written.literal is None:
             return [(when, parse_label(text)) for when, text in self.text(placement.written).alternatives()]
-        return [(TRUE, rewrite(placement.label, self._label))]
+        return [(TRUE, self.settled_label(placement.label))]
+
+    def settled_label(self, label: Condition) -> Condition:
+        def settled(atom: Atom) -> Condition:
+            if not isinstance(atom, HasLabel) or atom.name.literal is not None:
+                return atom
+            name = self.text(atom.name)
+            return parse_label(name) if self.pipeline.platform is Platform.JENKINS and name.literal else HasLabel(name)
+
+        return rewrite(label, settled)
 
     def reference(self, reference: Reference) -> Reference:
         """The same value under a name that does not depend on where it was written."""
@@ -137,9 +146,6 @@ class View:
         project = self.project
         settled = self.circumstances.settle_paths(atom, (lambda: project.paths) if project else None)
         return rewrite(scenario.reduce(settled), self.adapt)
-
-    def _label(self, atom: Atom) -> Condition:
-        return HasLabel(self.text(atom.name)) if isinstance(atom, HasLabel) else atom
 
     def _pieces(self, text: Text) -> Iterator[Piece]:
         for piece in text.pieces:

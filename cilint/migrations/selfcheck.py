@@ -26,7 +26,7 @@ from cilint.ir.conditions import (
 )
 from cilint.ir.describe import describe_scenario
 from cilint.ir.pipeline import Pipeline
-from cilint.ir.references import Kind
+from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
 from cilint.migrations.glossary import glossary_for
@@ -162,10 +162,14 @@ class _Account:
         """Whether it shows in some real scenario, whatever the tests that cannot be compared come to."""
         manual = [row.span for row in rows if row.status is Status.MANUAL]
 
+        old, new = (set(atoms(self.crossing.presence(*jobs))) for jobs in difference.pair)
+        # Where one side computes a variable that the other is given, their tests of it do not look alike.
+        unlike = {atom for atom in old ^ new if any(map(_is_predefined, subjects_of(atom)))} if new - old else set()
+
         def is_loose(atom: Atom) -> bool:
             if isinstance(atom, Changed | Exists) and atom not in self.in_output:
                 return any(row.subject is Subject.GUARD and _overlap(row.span, atom.span) for row in rows)
-            return _is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
+            return atom in unlike or _is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
 
         condition = difference.condition
         if difference.aspect is not Aspect.RUNS and difference.aspect is not Aspect.START:
@@ -182,6 +186,10 @@ def _is_beyond(atom: Atom) -> bool:
     return isinstance(atom, Opaque) or any(
         subject.kind in (Kind.RUNTIME, Kind.UNKNOWN) for subject in subjects_of(atom)
     )
+
+
+def _is_predefined(reference: Reference) -> bool:
+    return reference.kind is Kind.VARIABLE and reference.name.startswith(("CI_", "GITLAB_", "BRANCH_", "CHANGE_"))
 
 
 def _is_about_a_limit(row: Row, difference: Difference) -> bool:

@@ -137,9 +137,8 @@ def as_text(report: Report) -> str:
             *([dim(f"for example {example}")] if example not in ("", "any run") else []),
         ]
         for entry, names in entries.items():
-            rows.append(
-                f"  {style(entry.sign, fg=_COLOURS[entry.sign])} {listed(names)}: {entry.what}  {dim(entry.place)}".rstrip()
-            )
+            sign = style(entry.sign, fg=_COLOURS[entry.sign])
+            rows.append(f"  {sign} {listed(names)}: {entry.what}  {dim(entry.place)}".rstrip())
             rows += ["      " + style(f"{sign} {row}", fg=_COLOURS.get(sign)) for sign, row in entry.rows]
     rows += [""] * bool(report.diff.differences or report.diff.notes)
     for note in report.diff.notes:

@@ -6,7 +6,10 @@ import pytest
 from tests.support.engines import ROOT, program
 
 WEEKLY = [str(ROOT / f"corpus/weekly-tuning/{side}/Jenkinsfile") for side in ("before", "after")]
-FLAGS = "booleanParam(name: 'A', defaultValue: false); booleanParam(name: 'B', defaultValue: false); choice(name: 'M', choices: ['x', 'y'])"
+FLAGS = (
+    "booleanParam(name: 'A', defaultValue: false); booleanParam(name: 'B', defaultValue: false); "
+    "choice(name: 'M', choices: ['x', 'y'])"
+)
 OUTSIDE = "include: [{project: site/ci, file: gpu.yml, ref: v1}]\n"
 
 
@@ -47,15 +50,32 @@ def test_what_weekly_runs_gain(cilint):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (declarative("build('a')", "def build(t) { sh \"make ${t}\" }"), declarative("sh 'make a'")),
+        (declarative("build('a')", 'def build(t) { sh "make ${t}" }'), declarative("sh 'make a'")),
         (declarative("sh '''\n  make\n\n  # all\n  ctest\n'''"), declarative("sh 'make\\nctest'")),
-        (declarative("if (params.A) { sh 'a' } else { sh 'b' }"), declarative("if (!params.A) { sh 'b' } else { sh 'a' }")),
-        (declarative("sh \"make ${params.M}\""), declarative("sh(params.M == 'x' ? 'make x' : 'make y')")),
+        (
+            declarative("if (params.A) { sh 'a' } else { sh 'b' }"),
+            declarative("if (!params.A) { sh 'b' } else { sh 'a' }"),
+        ),
+        (declarative('sh "make ${params.M}"'), declarative("sh(params.M == 'x' ? 'make x' : 'make y')")),
         (declarative("if (params.A) { dir('d') { sh 'a' } }"), declarative("dir('d') { if (params.A) { sh 'a' } }")),
-        (declarative("sh 'a'", stage="agent { label 'a && (b || c)' }"), declarative("sh 'a'", stage="agent { label 'c && a || a && b' }")),
-        (declarative("sh 'a'", stage="when { expression { !(params.A || params.B) } }"), declarative("sh 'a'", stage="when { not { expression { params.B } }; equals expected: false, actual: params.A }")),
-        (declarative("def v = sh(script: 'a', returnStdout: true)\nsh \"b ${v}\""), declarative("\n\ndef w = sh(script: 'a', returnStdout: true)\nsh \"b ${w}\"")),
-        (declarative("def n = 'a'\nsh \"b ${site.pick(n)}\""), declarative("def unused = 2\ndef n = \"a\"\nsh \"b ${site.pick(n)}\"")),
+        (
+            declarative("sh 'a'", stage="agent { label 'a && (b || c)' }"),
+            declarative("sh 'a'", stage="agent { label 'c && a || a && b' }"),
+        ),
+        (
+            declarative("sh 'a'", stage="when { expression { !(params.A || params.B) } }"),
+            declarative(
+                "sh 'a'", stage="when { not { expression { params.B } }; equals expected: false, actual: params.A }"
+            ),
+        ),
+        (
+            declarative("def v = sh(script: 'a', returnStdout: true)\nsh \"b ${v}\""),
+            declarative("\n\ndef w = sh(script: 'a', returnStdout: true)\nsh \"b ${w}\""),
+        ),
+        (
+            declarative("def n = 'a'\nsh \"b ${site.pick(n)}\""),
+            declarative('def unused = 2\ndef n = "a"\nsh "b ${site.pick(n)}"'),
+        ),
         ("a: {script: [x], tags: [p, q]}", ".t: {tags: [q, p]}\na: {extends: .t, script: x}"),
         ("a: {script: x, only: [tags]}", "a: {script: x, rules: [if: $CI_COMMIT_TAG]}"),
         ("a: {stage: build, script: x}\nb: {script: y}", "a: {stage: build, script: x}\nb: {script: y, needs: [a]}"),
@@ -63,7 +83,7 @@ def test_what_weekly_runs_gain(cilint):
         ("a: {script: x}", "renamed: {script: x}"),
         (OUTSIDE + "a: {script: x}", OUTSIDE + ".t: {script: x}\na: {extends: .t}"),
     ],
-)  # fmt: skip
+)
 def test_same_behaviour(diff, old, new):
     assert diff(old, new) == []
 
@@ -71,21 +91,57 @@ def test_same_behaviour(diff, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (declarative("sh 'a'"), declarative("sh 'a'", stage="when { expression { params.A } }"), ("runs", "no longer runs", "A is false")),
-        (declarative("sh 'a'"), declarative("sh 'a'", stage="agent { label params.A ? 'big' : 'gpu' }"), ("placement", "placement", "A is true")),
-        (declarative("sh 'a'"), declarative("sh 'a'\nif (params.M == 'y') { sh 'b' }"), ("commands", "commands", 'M is "y"')),
+        (
+            declarative("sh 'a'"),
+            declarative("sh 'a'", stage="when { expression { params.A } }"),
+            ("runs", "no longer runs", "A is false"),
+        ),
+        (
+            declarative("sh 'a'"),
+            declarative("sh 'a'", stage="agent { label params.A ? 'big' : 'gpu' }"),
+            ("placement", "placement", "A is true"),
+        ),
+        (
+            declarative("sh 'a'"),
+            declarative("sh 'a'\nif (params.M == 'y') { sh 'b' }"),
+            ("commands", "commands", 'M is "y"'),
+        ),
         (declarative("sh 'a'"), declarative("sh '#!/bin/sh\\na'"), ("commands", "commands", None)),
         (declarative("sh 'cat <<E\\n a\\nE'"), declarative("sh 'cat <<E\\na\\nE'"), ("commands", "commands", None)),
-        (declarative("sh 'a'"), declarative("sh 'a'", stage="environment { V = '1' }"), ("environment", "environment", None)),
+        (
+            declarative("sh 'a'"),
+            declarative("sh 'a'", stage="environment { V = '1' }"),
+            ("environment", "environment", None),
+        ),
         (declarative("archiveArtifacts 'a'"), declarative("archiveArtifacts 'b'"), ("artifacts", "artifacts", None)),
-        (declarative("retry(2) { sh 'a' }"), declarative("retry(3) { sh 'a' }"), ("failure handling", "failure handling", None)),
+        (
+            declarative("retry(2) { sh 'a' }"),
+            declarative("retry(3) { sh 'a' }"),
+            ("failure handling", "failure handling", None),
+        ),
         ("S: {script: x}", "S: {script: x, allow_failure: true}", ("failure handling", "failure handling", None)),
-        ("S: {script: x, rules: [when: always]}", "S: {script: x, rules: [{if: $V == '1', when: manual}, when: always]}", ("start", "start", 'V is "1"')),
-        ("a: {stage: build, script: x}\nS: {script: y}", "a: {stage: build, script: x}\nS: {script: y, needs: []}", ("order", "no longer waits for a", None)),
-        ("a: {script: x, artifacts: {paths: [o]}}\nS: {script: y, needs: [a]}", "a: {script: x, artifacts: {paths: [o]}}\nS: {script: y, needs: [{job: a, artifacts: false}]}", ("artifacts", "no longer receives the artifacts of a", None)),
-        ("S: {script: x, cache: {key: a, paths: [c]}}", "S: {script: x, cache: {key: b, paths: [c]}}", ("settings", "settings", None)),
+        (
+            "S: {script: x, rules: [when: always]}",
+            "S: {script: x, rules: [{if: $V == '1', when: manual}, when: always]}",
+            ("start", "start", 'V is "1"'),
+        ),
+        (
+            "a: {stage: build, script: x}\nS: {script: y}",
+            "a: {stage: build, script: x}\nS: {script: y, needs: []}",
+            ("order", "no longer waits for a", None),
+        ),
+        (
+            "a: {script: x, artifacts: {paths: [o]}}\nS: {script: y, needs: [a]}",
+            "a: {script: x, artifacts: {paths: [o]}}\nS: {script: y, needs: [{job: a, artifacts: false}]}",
+            ("artifacts", "no longer receives the artifacts of a", None),
+        ),
+        (
+            "S: {script: x, cache: {key: a, paths: [c]}}",
+            "S: {script: x, cache: {key: b, paths: [c]}}",
+            ("settings", "settings", None),
+        ),
     ],
-)  # fmt: skip
+)
 def test_one_difference(diff, old, new, expected):
     assert diff(old, new) == [("S", *expected)]
 
@@ -96,12 +152,18 @@ def test_one_difference(diff, old, new, expected):
         (declarative("sh 'a'\nsh 'b'"), declarative("sh 'b'\nsh 'a'")),
         (declarative("retry(2) { sh 'a'\nsh 'b' }"), declarative("retry(2) { sh 'a' }\nsh 'b'")),
         (declarative("sh 'a'"), declarative("sh 'a'").replace("defaultValue: false", "defaultValue: true", 1)),
-        ("a: {script: x, only: [tags]}\nb: {script: y, needs: [a]}", "a: {script: x, only: [tags]}\nb: {script: y, needs: [{job: a, optional: true}]}"),
+        (
+            "a: {script: x, only: [tags]}\nb: {script: y, needs: [a]}",
+            "a: {script: x, only: [tags]}\nb: {script: y, needs: [{job: a, optional: true}]}",
+        ),
         ("a: {script: x}", "a: {script: x, stage: undeclared}"),
         ("a: {script: echo $CI_JOB_NAME}", "b: {script: echo $CI_JOB_NAME}"),
-        ("variables: {V: '0'}\na: {script: x, rules: [if: $V == '1']}", "variables: {V: '1'}\na: {script: x, rules: [if: $V == '1']}"),
+        (
+            "variables: {V: '0'}\na: {script: x, rules: [if: $V == '1']}",
+            "variables: {V: '1'}\na: {script: x, rules: [if: $V == '1']}",
+        ),
     ],
-)  # fmt: skip
+)
 def test_differs(diff, old, new):
     assert diff(old, new)
 

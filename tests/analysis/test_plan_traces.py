@@ -104,7 +104,8 @@ class Generator:
                 f"{HELPERS}properties([parameters([{', '.join(parameters)}])])\n{self.some(self.scripted_stage, 4)}\n"
             )
         block = "\n".join(parameters)
-        return f"{HELPERS}pipeline {{\nagent {{ label 'any' }}\nparameters {{\n{block}\n}}\nstages {{\n{self.some(self.stage, 4)}\n}}\n}}\n"
+        stages = f"stages {{\n{self.some(self.stage, 4)}\n}}"
+        return f"{HELPERS}pipeline {{\nagent {{ label 'any' }}\nparameters {{\n{block}\n}}\n{stages}\n}}\n"
 
     def scenario(self):
         choice = self.random.choice

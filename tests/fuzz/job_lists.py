@@ -20,7 +20,10 @@ from cilint.engine.reading import load
 
 def listed_by_peer(folder):
     commit = "git -c user.name=x -c user.email=x@example.com commit -q --allow-empty -m"
-    setup = f"git init -q -b main . && {commit} empty && git update-ref refs/remotes/origin/main HEAD && git add -A && {commit} all"
+    setup = (
+        f"git init -q -b main . && {commit} empty && git update-ref refs/remotes/origin/main HEAD && git add -A "
+        f"&& {commit} all"
+    )
     subprocess.run(setup, shell=True, cwd=folder, check=True)
     command = ["unshare", "-n", "gitlab-ci-local", "--list-json", "--json-schema-validation=false"]
     environment = os.environ | {"HOME": str(folder.parent), "NO_COLOR": "1"}

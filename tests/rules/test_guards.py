@@ -15,13 +15,19 @@ PARAMETERS = "parameters { choice(name: 'M', choices: ['fast', 'full']); boolean
 
 def when(condition):
     return {
-        "Jenkinsfile": f"pipeline {{ agent any\n{PARAMETERS}\nstages {{ stage('S') {{ when {{ {condition} }}\nsteps {{ sh 'make' }} }} }} }}"
+        "Jenkinsfile": (
+            f"pipeline {{ agent any\n{PARAMETERS}\nstages {{ stage('S') {{ when {{ {condition} }}\nsteps {{ sh "
+            f"'make' }} }} }} }}"
+        )
     }
 
 
 def script(body, helpers=""):
     return {
-        "Jenkinsfile": f"{helpers}\npipeline {{ agent any\n{PARAMETERS}\nstages {{ stage('S') {{ steps {{ script {{\n{body}\n}} }} }} }} }}"
+        "Jenkinsfile": (
+            f"{helpers}\npipeline {{ agent any\n{PARAMETERS}\nstages {{ stage('S') {{ steps {{ script "
+            f"{{\n{body}\n}} }} }} }} }}"
+        )
     }
 
 
@@ -44,7 +50,12 @@ def rules(*written, rest=""):
         (when("expression { params.M =~ /^night/ }"), "value-outside-choices"),
         (script("if (params.M != 'fast' && params.M != 'full') { error 'unknown' }"), ""),
         (script("if (params.M == null || params.M == '') { error 'unset' }"), ""),
-        (script("if (params.M == 'fast') { sh 'a' } else if (params.M == 'full') { sh 'b' } else { error 'unknown' }"), ""),
+        (
+            script(
+                "if (params.M == 'fast') { sh 'a' } else if (params.M == 'full') { sh 'b' } else { error 'unknown' }"
+            ),
+            "",
+        ),
         (script("if (params.M == 'fast') { sh 'a' } else if (params.M == 'fast') { sh 'b' }"), "unreachable-guard"),
         (script("if (params.B) { tidy() }", "def tidy() { if (!params.B) { sh 'a' } }"), ""),
         (script("if (!fileExists('o')) { sh 'make'\nif (fileExists('o')) { sh 'b' } }"), ""),
@@ -52,13 +63,23 @@ def rules(*written, rest=""):
         (rules('if: $CI_COMMIT_TAG && $CI_COMMIT_BRANCH == "main"'), "impossible-guard"),
         (rules('if: $CI_PIPELINE_SOURCE == "tags" && $X'), "value-outside-choices"),
         (rules('if: $CI_PIPELINE_SOURCE == "container_registry_push"'), ""),
-        (rules('if: $A == "1" && $B == "2"', 'if: $A == $B'), ""),
+        (rules('if: $A == "1" && $B == "2"', "if: $A == $B"), ""),
         (rules("when: on_success", "{if: $CI_COMMIT_TAG, when: manual}"), "unreachable-guard"),
         (rules("when: manual", "when: never"), ""),
         (rules("when: never", "if: $CI_COMMIT_TAG"), ""),
-        (rules("if: $X", '!reference [.r, rules]', rest=".r: {rules: [{if: $X == '1', when: manual}]}\nb: {extends: .r, script: x}\n"), ""),
+        (
+            rules(
+                "if: $X",
+                "!reference [.r, rules]",
+                rest=".r: {rules: [{if: $X == '1', when: manual}]}\nb: {extends: .r, script: x}\n",
+            ),
+            "",
+        ),
         ({".gitlab-ci.yml": "a: {script: x, only: [tags], except: [tags]}\n"}, "impossible-guard"),
-        ({".gitlab-ci.yml": "workflow: {rules: [if: $CI_COMMIT_BRANCH]}\na: {script: x, only: [tags]}\n"}, "job-never-runs"),
+        (
+            {".gitlab-ci.yml": "workflow: {rules: [if: $CI_COMMIT_BRANCH]}\na: {script: x, only: [tags]}\n"},
+            "job-never-runs",
+        ),
         (rules("changes: [src/]"), "stale-path-filter"),
         (rules("changes: [./Makefile]") | {"Makefile": ""}, "stale-path-filter"),
         (rules("changes: [src]") | {"src/a.c": ""}, "stale-path-filter"),
@@ -69,7 +90,7 @@ def rules(*written, rest=""):
         (when("changeset 'SRC/**'") | {"src/gpu/a.c": ""}, ""),
         (when("changeset 'kernels/**'") | {"src/gpu/a.c": ""}, "stale-path-filter"),
     ],
-)  # fmt: skip
+)
 def test_findings(check, files, expected):
     findings = check(files)
     assert "syntax-error" not in [finding.rule for finding in findings]

@@ -21,6 +21,7 @@ from cilint.shell.wrappers import program_name
 
 ANYTHING = "\ue000"  # stands for text that is known only at run time
 DEEPEST_SCRIPT = 6  # of scripts that scripts hand to a shell
+MOST_CALLS = 500  # of shell functions in one job
 LONGEST_EXPANSION = 20_000
 _VARIABLE = r"\$(?:\{([A-Za-z_]\w*)(?::?-null|:?-|:\?)?\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%"
 _SHELLS = ("sh", "bash", "dash", "ash", "sbatch", "bsub", "qsub")
@@ -67,7 +68,7 @@ class Command:
         return any(form in other.forms and ANYTHING not in form for form in self.forms)
 
     def may_be(self, other: "Command") -> bool:
-        """Also if the other is this behind a launcher such as `timeout 60`, or they differ only where one is unknown."""
+        """Also if the other has a launcher such as `timeout 60`, or they differ only where one is unknown."""
         if isinstance(step := self.line.step, ir.Shell) and step.dialect is ir.Dialect.BATCH:
             # GitLab runs a batch script from PowerShell, in whose strings it is put together.
             return any(
@@ -122,6 +123,8 @@ class Reader:
         self.names = names
         self.values = {name: ANYTHING if text is None else self.script(text) for name, text in variables.items()}
         self.functions: set[str] = set()
+        self.procedures: dict[str, sh.Body] = {}  # the functions that take no arguments, which are read at each call
+        self.calls_left = MOST_CALLS
 
     def script(self, text: Text) -> str:
         def piece_text(piece: object) -> str:
@@ -178,6 +181,9 @@ class Reader:
         is_shell = isinstance(line.step, ir.Shell) and line.step.dialect in (ir.Dialect.SH, ir.Dialect.BASH)
         if is_shell and (script := parse(text)).readable and state.depth < DEEPEST_SCRIPT:
             self.functions |= script.functions.keys()
+            for name, function in script.functions.items():
+                if not re.search(r"\$\{?[1-9@*]|\(cat\)", _own_words(function)):
+                    self.procedures[name] = function.body
             # A script that reads a status decides for itself what a failure means.
             yield from self._in_body(line, script.body, state, "$?" in text)
             return
@@ -215,6 +221,19 @@ class Reader:
     def _in_command(self, line: Line, command: sh.Command, state: _State, reads_status: bool) -> Iterator[Command]:
         for body in sh.substitutions(command):
             yield from self._in_body(line, body, state._replace(is_tested=True), True)
+        if isinstance(command, sh.Function) and command.name in self.procedures:
+            return
+        if (
+            isinstance(command, sh.Simple)
+            and command.name in self.procedures
+            and state.depth < DEEPEST_SCRIPT
+            and self.calls_left
+        ):
+            self.calls_left -= 1
+            yield from self._in_body(
+                line, self.procedures[command.name], state._replace(depth=state.depth + 1), reads_status
+            )
+            return
         if not isinstance(command, sh.Simple):
             is_definition = isinstance(command, sh.Function)
             inner = state._replace(
@@ -250,6 +269,10 @@ class Reader:
         return words, [
             document for document in documents if shells or command.name in self.functions or document.startswith("#!")
         ]
+
+
+def _own_words(function: sh.Function) -> str:
+    return " ".join(word.text for command in sh.commands(function.body) for word in command.own_words())
 
 
 def has_commands(block: ir.Block) -> bool:
@@ -309,13 +332,16 @@ def align(
             if command.is_in_sequence and partner.is_in_sequence:
                 too_early |= {command} if places[partner] < position else set()
                 position = max(position, places[partner])
+    alike: dict[tuple[str, ...], list[Command]] = {}
+    for command in new:
+        alike.setdefault(command.forms, []).append(command)
+    fitting: dict[tuple[str, ...], list[Command]] = {}
     for command in (command for command in old if command not in partners):
+        if command.forms not in fitting:
+            fitting[command.forms] = [other for group in alike.values() if command.may_be(group[0]) for other in group]
         # The arms of a branch may have become one command, with a variable where they differ.
-        may_share = command.line.condition is not TRUE or not command.is_in_sequence
-        fitting = (
-            other for is_spare in (True, False) for other in new if (other not in taken if is_spare else may_share)
-        )
-        if found := next((other for other in fitting if command.may_be(other) or command.is_exactly(other)), None):
+        shared = None if command.is_in_sequence else next(iter(fitting[command.forms]), None)
+        if found := next((other for other in fitting[command.forms] if other not in taken), shared):
             partners[command] = found
             taken.add(found)
     return ((command, partners.get(command), command in too_early) for command in old)

@@ -24,6 +24,8 @@ _OWN_NAME = ("CI_JOB_NAME", "STAGE_NAME")
 
 
 class Comparison:
+    only_losses = False  # whether to leave out the waits that the new side adds
+
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new
         self.solver = Solver.for_pipeline(old.pipeline, new.pipeline)
@@ -187,11 +189,11 @@ class Comparison:
 
     def order_changes(self, pair: Pair, both: Condition) -> Iterator[Difference]:
         for other in self.order_candidates(pair):
-            old, new = (
-                any_of(*(side.order.waits(job.name, earlier.name) for job in jobs for earlier in before))
-                for side, jobs, before in zip((self.old, self.new), pair, other, strict=True)
-            )
-            for change, summary, when in one_way_or_the_other(old, new, "waits for") if other != pair else ():
+            new = self.new.order.any_waits(pair.new, other.new)
+            if other == pair or (new is TRUE and self.only_losses):
+                continue
+            old = self.old.order.any_waits(pair.old, other.old)
+            for change, summary, when in one_way_or_the_other(old, new, "waits for")[: 1 if self.only_losses else 2]:
                 if self.solver.possible(when := all_of(both, self.both(other), when)):
                     yield Difference(pair, Aspect.ORDER, change, when, summary, span=pair.new[0].span, other=other)
 

@@ -24,6 +24,8 @@ from cilint.ir.text import Hole, Text
 _HOUSEKEEPING = ("checkout", "deleteDir", "cleanWs", "timestamps", "ansiColor", "script")
 _RUNNER_VARIABLES = ("GIT_", "FF_", "ARTIFACT_", "CACHE_", "GET_SOURCES_", "RESTORE_CACHE_", "CI_NODE_")
 _SHARED_EVENTS = ("push", MERGE_REQUEST, "schedule", "web", "pipeline")  # the causes that Jenkins has too
+_IN_SHELL = {"retry": r"\bretry \d|\bfor attempt\w* in\b", "timeout": r"\b(?:timeout|within) \d"}  # done by a script
+_COPIED = ".archive/"  # where a migrated job puts files that later commands would change or remove
 _STARTS = {
     When.ON_FAILURE: "only after a failure",
     When.ALWAYS: "even after a failure",
@@ -50,6 +52,7 @@ class Crossing(Comparison):
         )
         self.glossary = glossary
         self.jobs = jobs
+        self.only_losses = jobs is not None
         for name, parameter in (new.parameters | old.parameters).items():
             if parameter.choices:
                 self.solver.world.choices.setdefault(Reference(Kind.PARAMETER, name), parameter.choices)
@@ -249,7 +252,12 @@ class Crossing(Comparison):
     def start_changes(self, link: Pair) -> Iterator[Difference]:
         (old,), (new,) = link
         ways = [self.ways_to_start(job) for job in (old, new)]
+        scripts = " ".join(
+            line.text.shown for job in (old, new) for line in self.side(job).steps(job) if line.is_command
+        )
         for way in ways[0] | ways[1]:
+            if way.startswith("has ") and re.search(_IN_SHELL[way.split()[1]], scripts):
+                continue
             before, after = (any_of(*each.get(way, ())) for each in ways)
             for change, summary, when in one_way_or_the_other(before, after, way):
                 if self.solver.possible(when := all_of(self.both(link), when)):
@@ -272,7 +280,7 @@ class Crossing(Comparison):
         return ways
 
     def variable_changes(self, link: Pair) -> Iterator[Difference]:
-        """A variable on one side only is left alone if that side's commands spell it out: they are compared filled in."""
+        """One that a single side has is left alone if its commands read it, since they are compared filled in."""
         (old,), (new,) = link
         for own, other, change in ((old, new, Change.REMOVED), (new, old, Change.ADDED)):
             (reader, commands), (twin, _) = self.side(own).reading(own), self.side(other).reading(other)
@@ -292,8 +300,13 @@ class Crossing(Comparison):
 
     def artifact_changes(self, pair: Pair, both: Condition) -> Iterator[Difference]:
         old, new = ([entry for job in jobs for entry in self.kept_paths(job)] for jobs in pair)
+        copies = [form for job in pair.new for each in self.new.commands(job) for form in each.forms if _COPIED in form]
         for own, other, change in ((old, new, Change.REMOVED), (new, old, Change.ADDED)):
             for path, line in own:
+                if any(all(word in form for word in _words(path)) for form in copies) or (
+                    copies and _COPIED in f"{path}/"
+                ):
+                    continue
                 is_kept = any(
                     may_be_same(path, each) or each.endswith(f"/{path}") or path.endswith(f"/{each}")
                     for each, _ in other
@@ -310,8 +323,9 @@ class Crossing(Comparison):
         reader = side.reading(job)[0]
         for line in side.steps(job):
             for path in line.step.paths if isinstance(line.step, ir.Archive | ir.Report | ir.Stash) else ():
-                for part in re.split(r",(?![^{]*\})", reader.forms(reader.script(side.text(path)))[-1]):
-                    plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip().replace("\\", "/"))
+                text = reader.forms(reader.script(side.text(path)).replace("\\", "/"))[-1]
+                for part in re.split(r",(?![^{]*\})", text):
+                    plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip())
                     yield re.sub(r"\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line
 
 

@@ -17,7 +17,7 @@ def _words(name: str) -> str:
 
 
 def match_jobs(old: list[Job], new: list[Job], work: Work, place: Work) -> list[Pair]:
-    """In the new pipeline's order, then the jobs that are gone. `work` gives a job's commands, and `place` its labels."""
+    """By name, and failing that by what `work` and `place` give: a job's commands and its labels."""
     partners: dict[Job, Job] = {}
     # A number in a name may only count stages of one name, and then it moves when another is added.
     tests: tuple[Callable[[Job], Hashable], ...] = (

@@ -9,12 +9,13 @@ from cilint.analysis.order import Order
 from cilint.analysis.outline import Line, outline
 from cilint.analysis.view import View
 from cilint.ir import globs
-from cilint.ir.conditions import Atom, Changed, Condition, any_of, atoms
+from cilint.ir.conditions import Atom, Changed, Condition, Equals, HasLabel, all_of, any_of, atoms
 from cilint.ir.pipeline import Job, Parameter, Pipeline, Platform
+from cilint.ir.placement import Placement
 from cilint.ir.references import Kind, Reference
-from cilint.ir.scenario import Scenario
+from cilint.ir.scenario import Scenario, base_of
 from cilint.ir.solver.world import by_request
-from cilint.ir.text import Choice, Hole, Text
+from cilint.ir.text import MOST_ALTERNATIVES, Choice, Hole, Text
 
 
 class Side(View):
@@ -54,6 +55,23 @@ class Side(View):
         if isinstance(atom, Changed) and len(plain := globs.expand_braces(atom.glob)) < 64:
             return any_of(*(Changed(glob, atom.by_default, atom.compare_to, atom.span) for glob in plain))
         return by_request(atom) if self.pipeline.platform is Platform.JENKINS else self._constants.reduce(atom)
+
+    def labels(self, placement: Placement) -> list[tuple[Condition, Condition]]:
+        """A label that holds a choice parameter is one label for each choice."""
+        found = super().labels(placement)
+        names = (atom.name for _, label in found for atom in atoms(label) if isinstance(atom, HasLabel))
+        for reference in (base_of(hole.reference) for name in names for hole in name.holes()):
+            declared = (pipeline.parameters.get(reference.name) for pipeline in (self.pipeline, self.other))
+            choices = dict.fromkeys(choice for each in declared if each for choice in each.choices or ())
+            if reference.kind is Kind.PARAMETER and 0 < len(choices) <= MOST_ALTERNATIVES:
+                pinned = {choice: Circumstances(Scenario({reference: choice})) for choice in choices}
+                views = {choice: View(self.pipeline, None, each) for choice, each in pinned.items()}
+                return [
+                    (all_of(when, Equals(reference, choice)), view.settled_label(label))
+                    for when, label in found
+                    for choice, view in views.items()
+                ]
+        return found
 
     @cached_property
     def order(self) -> Order:

@@ -1,21 +1,25 @@
 """Answers "can it hold?" about conditions and label formulas. It never calls a possible thing impossible."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from typing import TypeVar
 
 from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, Constant, Equals, Junction, Not, all_of, atoms, negate
 from cilint.ir.pipeline import Pipeline
-from cilint.ir.scenario import Scenario
+from cilint.ir.references import EVENT, Kind
+from cilint.ir.scenario import Scenario, base_of, subjects_of
 from cilint.ir.solver.axioms import Axioms
 from cilint.ir.solver.diagram import MOST_STEPS, NEVER, TooHardError
 from cilint.ir.solver.encoding import Encoding
+from cilint.ir.solver.shortcut import Answers, sufficient_answers
 from cilint.ir.solver.world import World
 
 __all__ = ["MOST_STEPS", "Scenario", "Solver", "World"]
 
 T = TypeVar("T")
 MOST_FAILURES = 8  # after which each question gets a small share of MOST_STEPS, so that many hard ones stay quick
+_MOST_REMEMBERED = 20_000
+_answerable: dict[tuple[Hashable, Answers], bool] = {}
 
 
 class Solver:
@@ -37,8 +41,37 @@ class Solver:
         if isinstance(condition, Constant):
             return condition.value
         if condition not in self._possible:
-            self._possible[condition] = self._attempt(lambda: self._with_axioms(condition) != NEVER, True)
+            groups = sufficient_answers(condition)
+            is_plain = groups is not None and all(map(self._can_answer, groups))
+            self._possible[condition] = is_plain or self._solve(condition)
         return self._possible[condition]
+
+    def _solve(self, condition: Condition) -> bool:
+        return self._attempt(lambda: self._with_axioms(condition) != NEVER, True)
+
+    def _can_answer(self, answers: Answers) -> bool:
+        subjects = {subject for atom, _ in answers for subject in subjects_of(atom)}
+        if not subjects and len(answers) == 1:
+            return True
+        if len(subjects) == 1 and all(isinstance(atom, Equals) for atom, _ in answers):
+            (subject,) = subjects
+            if subject.kind is not Kind.FACT and not subject.transforms:
+                named = {atom.value: answer for atom, answer in answers if isinstance(atom, Equals)}
+                chosen = [value for value in named if named[value]]
+                choices = self.world.choices.get(subject)
+                return not choices or (chosen[0] in choices if chosen else any(value not in named for value in choices))
+        # The same few questions about facts come up in every pipeline.
+        known = (
+            self.world.request_events,
+            self.world.may_lack_ref,
+            frozenset((each, self.world.domain(base_of(each))) for each in (EVENT, *subjects)),
+        )
+        if (known, answers) not in _answerable:
+            if len(_answerable) > _MOST_REMEMBERED:
+                _answerable.clear()
+            literals = sorted((atom if answer else Not(atom) for atom, answer in answers), key=repr)
+            _answerable[known, answers] = self._solve(all_of(*literals))
+        return _answerable[known, answers]
 
     def implies(self, premise: Condition, conclusion: Condition) -> bool:
         """True only if that is proved."""

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from cilint.analysis.guards import Guards, guards_of, in_every_use
+from cilint.analysis.guards import Guards, guards_of, in_every_use, is_checkable
 from cilint.ir.conditions import TRUE, all_of
 from cilint.ir.describe import describe
 from cilint.ir.pipeline import Job, Pipeline
@@ -21,10 +21,15 @@ def _fault(guards: Guards, pipeline: Pipeline, job: Job) -> Problem | None:
     if job.unread:
         return None
     if job.rules and not any(each.admits or each.test is TRUE for each in job.rules):
-        message = "Every rule of this job says `when: never`, and a job that matches no rule is left out too. End the rules with `- when: on_success`."
+        message = (
+            "Every rule of this job says `when: never`, and a job that matches no rule is left out too. "
+            "End the rules with `- when: on_success`."
+        )
         return Problem(message, job.span, (Related(job.rules[-1].span, "the last rule"),))
     trigger, solver = pipeline.trigger, guards.solver
-    if not trigger or pipeline.is_fragment or not guards.is_contradictory(all_of(trigger.condition, job.condition)):
+    if not trigger or pipeline.is_fragment or not is_checkable(job.condition):
+        return None
+    if not guards.is_contradictory(all_of(trigger.condition, job.condition)):
         return None
     if not solver.possible(job.condition) or not solver.possible(trigger.condition):
         return None
@@ -34,5 +39,8 @@ def _fault(guards: Guards, pipeline: Pipeline, job: Job) -> Problem | None:
         Related(trigger.span, "no such pipeline is created"),
     )
     needed = describe(solver.simplify(job.condition))
-    message = f"This job never runs: it requires that {needed}, and `workflow: rules` creates no such pipeline. Let the workflow admit it, or change the job's rules."
+    message = (
+        f"This job never runs: it requires that {needed}, and `workflow: rules` creates no such pipeline. "
+        "Let the workflow admit it, or change the job's rules."
+    )
     return Problem(message, job.span, related)

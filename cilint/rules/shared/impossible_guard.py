@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cilint.analysis.guards import Guards, Test, guards_of, in_every_use
-from cilint.ir.conditions import All, Condition, all_of, atoms, parts
+from cilint.ir.conditions import All, Atom, Condition, Not, all_of, atoms, parts
 from cilint.ir.describe import describe
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Related
@@ -19,15 +19,22 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
 
 
 def _fault(guards: Guards, test: Test) -> Problem | None:
+    lone = test.condition.operand if isinstance(test.condition, Not) else test.condition
+    if isinstance(lone, Atom) and not any(subject.transforms for subject in subjects_of(lone)):
+        return None
     is_dead = guards.is_contradictory(test.condition)
     for part in parts(test.condition):
-        if isinstance(part, All) and guards.is_contradictory(part):
+        if isinstance(part, All) and (is_dead or _is_in(test, part)) and guards.is_contradictory(part):
             core = guards.conflict(part.operands, lambda operand: operand)
             if len(core) > 1 and (is_dead or _is_written_out(core, test)):
                 return _problem(guards, core, test, is_dead)
     if is_dead:
         return Problem(f"This guard never holds: no run is such that {describe(test.condition)}.", test.span)
     return None
+
+
+def _is_in(test: Test, part: Condition) -> bool:
+    return any(atom.span and test.span.contains(atom.span) for atom in atoms(part))
 
 
 def _is_written_out(core: list[Condition], test: Test) -> bool:
@@ -43,7 +50,10 @@ def _problem(guards: Guards, core: list[Condition], test: Test, is_dead: bool) -
     words = [describe(guards.solver.simplify(operand)) for operand in core]
     subjects = {base_of(subject) for atom in atoms(all_of(*core)) for subject in subjects_of(atom)}
     if BRANCH in subjects and subjects & {EVENT, REQUEST, TAG}:
-        advice = "A run for a merge request or a tag has no branch, so test its source or target branch, or make these alternatives."
+        advice = (
+            "A run for a merge request or a tag has no branch, so test its source or target branch, or make "
+            "these alternatives."
+        )
     else:
         advice = "If either is meant to be enough, make them alternatives."
     related = [

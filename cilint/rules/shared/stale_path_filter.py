@@ -37,7 +37,10 @@ def _malformed(glob: str) -> str | None:
     if start := re.match(r"\.?/", glob):
         return f"No changed path matches `{glob}`, because paths never begin with `{start[0]}`. Remove that."
     if glob.endswith("/"):
-        return f"No changed path matches `{glob}`, because only files change. Write `{glob}**/*` for all that is in the folder."
+        return (
+            f"No changed path matches `{glob}`, because only files change. "
+            f"Write `{glob}**/*` for all that is in the folder."
+        )
     return None
 
 

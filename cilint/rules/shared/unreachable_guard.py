@@ -30,7 +30,10 @@ def _ruled_out(guards: Guards, test: Test) -> Problem | None:
         return None
     causes = guards.conflict(test.enclosing, lambda guard: guard.condition, test.condition)
     needed = describe(solver.simplify(test.condition))
-    message = f"This never holds here: an enclosing or earlier test has ruled out that {needed}. Move it, or correct one of the two."
+    message = (
+        f"This never holds here: an enclosing or earlier test has ruled out that {needed}. "
+        "Move it, or correct one of the two."
+    )
     return Problem(message, test.span, tuple(Related(cause.span, "ruled out by this test") for cause in causes))
 
 

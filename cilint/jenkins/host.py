@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from cilint.groovy import nodes
 from cilint.groovy.evaluation import comparisons, objects
 from cilint.groovy.evaluation.expressions import arguments_of
-from cilint.groovy.evaluation.machine import Mark
 from cilint.groovy.evaluation.merging import replaced
+from cilint.groovy.evaluation.state import Mark
 from cilint.groovy.evaluation.texts import data_of, text_of
 from cilint.groovy.evaluation.uncertainty import whatever_happened
 from cilint.groovy.evaluation.values import Call, Str, UndecidedError, Value, string

@@ -321,3 +321,17 @@ def test_a_syntax_error_is_reported_and_the_rest_is_read():
 def test_comments_are_carried():
     pipeline = read_text("#!groovy\n// Weekly tuning.\n\n// Slow.\n/* Needs 8 GPUs. */\nstage('A') { sh 'a' }")
     assert (pipeline.comment, pipeline.flow[0].comment) == ("Weekly tuning.", "Slow.\nNeeds 8 GPUs.")
+
+
+def test_a_schedule_keeps_its_condition():
+    pipeline = read_text(PARAMETERS + "if (params.A) properties([pipelineTriggers([cron('@daily')])])")
+    spec = pipeline.settings[0].value["spec"]
+    assert [(when, text.shown) for when, text in spec.alternatives()] == [(A, "@daily"), (negate(A), "")]
+
+
+def test_a_closure_that_nothing_runs_is_checked():
+    assert len(found(read_text("def spare = { sh 'make' }").unreached, ir.Shell)) == 1
+
+
+def test_a_name_that_is_computed_may_be_empty():
+    assert scripts("sh \"${this['']}\"") == ["${}"]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation import calls, comparisons, expressions, members, statements
+from cilint.groovy.evaluation import calls, classes, comparisons, expressions, members, statements
 from cilint.groovy.evaluation.limits import MOST_CASES
 from cilint.groovy.evaluation.machine import Machine
 from cilint.groovy.evaluation.merging import choose, doubted, holds, replaced
@@ -40,6 +40,7 @@ class Evaluator(Machine):
         self.frame: Frame = self.new_frame(self.script)
         self.active: list[tuple[nodes.Node, int]] = []  # the methods and closures being run, each with `depth` then
         self.entered: dict[nodes.Node, int] = {}  # every method and closure that has been run, and the work it took
+        self.closures: dict[nodes.Closure, Closure] = {}  # those that were written for a variable
         self.skims = False  # a costly helper is followed once only, as code that is merely being checked allows
         self.types: dict[nodes.Class, Type] = {}
         self.constants: dict[nodes.Node, Value] = {}
@@ -128,7 +129,7 @@ class Evaluator(Machine):
         return outcome
 
     def run_script(self, script: Script) -> Value:
-        calls.initialise_fields(self, script)
+        classes.initialise_fields(self, script)
         outer, self.frame = self.frame, self.new_frame(script)
         try:
             return statements.run_script(self, script.module)
@@ -146,7 +147,7 @@ class Evaluator(Machine):
         return members.invoke(self, receiver, call)
 
     def find_type(self, name: str, module: nodes.Module) -> Owner | None:
-        return calls.find_type(self, name, module)
+        return classes.find_type(self, name, module)
 
     def is_callable(self, value: Value) -> bool:
         return any(isinstance(leaf, Object | Unknown) for leaf in leaves(value))

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation import comparisons, library, members, operators
-from cilint.groovy.evaluation.calls import construct
+from cilint.groovy.evaluation import comparisons, library, matching, members, operators
+from cilint.groovy.evaluation.classes import construct
 from cilint.groovy.evaluation.merging import boolean, holds, without
-from cilint.groovy.evaluation.objects import Closure, Owner, Pointer, Script, Type
+from cilint.groovy.evaluation.names import call_bare, dotted_name, holder_of, value_of
+from cilint.groovy.evaluation.objects import Closure, Pointer, Script, Type
 from cilint.groovy.evaluation.statements import named
 from cilint.groovy.evaluation.texts import concatenated, pieces_of, spliced_via
 from cilint.groovy.evaluation.uncertainty import pinned
@@ -24,7 +25,6 @@ from cilint.groovy.evaluation.values import (
     Thunk,
     Unknown,
     Value,
-    is_map,
     string,
     type_of,
 )
@@ -70,48 +70,6 @@ def _string(evaluator: Evaluator, node: nodes.String) -> Value:
     return evaluator.constants[node]
 
 
-def _delegate(evaluator: Evaluator, first: bool) -> Value:
-    """The delegate of the nearest closure that has one, and that looks there before or after its owner."""
-    closure = evaluator.frame.closure
-    while closure:
-        if closure.delegate is not None and closure.delegate_first == first:
-            return closure.delegate
-        closure = closure.outer
-    return None
-
-
-def _holder(evaluator: Evaluator, name: str, reading: bool) -> Value:
-    """The object that has a name which is no local variable."""
-    this = evaluator.frame.this
-    if not evaluator.frame.closure:
-        return this
-    if (delegate := _delegate(evaluator, True)) is not None:
-        is_absent = isinstance(delegate, Owner) and not delegate.field(name)
-        return this if is_absent or (name[:1].isupper() and evaluator.find_type(name, this.module)) else delegate
-    delegate = _delegate(evaluator, False)
-    if reading and isinstance(delegate, Collection) and is_map(delegate) and not this.field(name):
-        return delegate if name in evaluator.contents(delegate).entries else this
-    return this
-
-
-def _name(evaluator: Evaluator, node: nodes.Name) -> Value:
-    frame, name = evaluator.frame, node.name
-    if cell := frame.scope.find(name, node.start):
-        return evaluator.read(cell)
-    span = evaluator.span(node)
-    if name == "this" or (name in ("owner", "thisObject") and frame.closure):
-        return frame.this
-    if name == "delegate" and frame.closure:
-        return frame.closure.delegate or frame.this
-    if name == "super":
-        return Unknown(span, "a superclass is not followed", inert=False)
-    if name[0].isupper() and not name.isupper() and not frame.this.field(name):
-        return evaluator.find_type(name, frame.module) or library.static(name) or frame.this.get(evaluator, name, span)
-    if name in library.CLASSES and not frame.this.field(name):
-        return library.static(name)
-    return members.get(evaluator, _holder(evaluator, name, True), name, span)
-
-
 def _member_name(evaluator: Evaluator, node: nodes.Property | nodes.Call) -> Value:
     return evaluator.evaluate(node.computed) if node.computed else None
 
@@ -131,16 +89,9 @@ def _reach(evaluator: Evaluator, receiver: Value, operator: str, use: Callable[[
     return members.spread(evaluator, receiver, use, span) if operator == "*." else use(receiver)
 
 
-def _qualified(node: nodes.Node) -> str:
-    """The dotted name that the expression spells, if it spells one."""
-    if isinstance(node, nodes.Property):
-        return f"{head}.{node.name}" if (head := _qualified(node.receiver)) else ""
-    return node.name if isinstance(node, nodes.Name) else ""
-
-
 def _property(evaluator: Evaluator, node: nodes.Property) -> Value:
     span = evaluator.span(node)
-    if node.name[:1].isupper() and (name := _qualified(node)).startswith(library.PACKAGES):
+    if node.name[:1].isupper() and (name := dotted_name(node)).startswith(library.PACKAGES):
         head = name.partition(".")[0]
         if not evaluator.frame.scope.find(head, node.start) and not evaluator.frame.this.field(head):
             is_class = not name.rpartition(".")[0].rpartition(".")[2][:1].isupper()
@@ -229,7 +180,7 @@ def call(evaluator: Evaluator, node: nodes.Call, is_statement: bool) -> Value:
 
         def by_name(name: str) -> Value:
             made = Call(name, arguments, span, node)
-            return evaluator.invoke(target, made) if node.receiver else _call_bare(evaluator, made, node.start)
+            return evaluator.invoke(target, made) if node.receiver else call_bare(evaluator, made, node.start)
 
         if not node.computed:
             return by_name(node.name)
@@ -240,26 +191,6 @@ def call(evaluator: Evaluator, node: nodes.Call, is_statement: bool) -> Value:
         )
 
     return _reach(evaluator, receiver, node.operator, invoke, span) if node.receiver else invoke(None)
-
-
-def _call_bare(evaluator: Evaluator, made: Call, offset: int) -> Value:
-    frame = evaluator.frame
-    cell = frame.scope.find(made.name, offset)
-    if cell and (evaluator.is_callable(cell.value) or made.name not in frame.this.methods):
-        return evaluator.invoke(evaluator.read(cell), made._replace(name="call"))
-    if frame.closure:
-        first, last = _delegate(evaluator, True), _delegate(evaluator, False)
-        if members.responds_to(evaluator, first, made.name):
-            return evaluator.invoke(first, made)
-        if made.name not in frame.this.methods and members.responds_to(evaluator, last, made.name):
-            return evaluator.invoke(last, made)
-    for line in frame.module.imports:
-        owner, _, name = line.name.rpartition(".")
-        if line.static and (line.alias or name) in (made.name, "*") and made.name not in frame.this.methods:
-            kind = evaluator.find_type(owner, frame.module)
-            if kind and (name != "*" or made.name in kind.methods):
-                return kind.call(evaluator, made if name == "*" else made._replace(name=name))
-    return evaluator.invoke(frame.this, made)
 
 
 def _new(evaluator: Evaluator, node: nodes.New) -> Value:
@@ -313,13 +244,13 @@ def _binary(evaluator: Evaluator, node: nodes.Binary) -> Value:
             condition, lambda: evaluator.facts.settle(kept), lambda: evaluator.produce(node.right), span
         )
     if operator == "instanceof":
-        return operators.instance_of(evaluator, left, _qualified(node.right), span)
+        return operators.instance_of(evaluator, left, dotted_name(node.right), span)
     right = evaluator.evaluate(node.right)
     places = evaluator.span(node.left), evaluator.span(node.right)
     if operator in ("==", "!="):
         return boolean(comparisons.compared(evaluator, operator, left, right, span, places), span)
     if operator == "in":
-        return boolean(comparisons.is_case(evaluator, right, left, span, places[0]), span)
+        return boolean(matching.is_case(evaluator, right, left, span, places[0]), span)
     if operator == "+" and isinstance(left, Str | Symbolic) and type_of(left) == "string":
         pieces = _spliced(evaluator, left, node.left, places[0]) + _spliced(evaluator, right, node.right, places[1])
         return concatenated(evaluator, pieces, span, operators.stays_interpolated(left, right))
@@ -331,7 +262,7 @@ def _place(evaluator: Evaluator, target: nodes.Node, span: Span) -> tuple[Thunk,
     if isinstance(target, nodes.Name):
         if cell := evaluator.frame.scope.find(target.name, target.start):
             return lambda: evaluator.evaluate(target), lambda value: evaluator.store(cell, value, span)
-        holder = _holder(evaluator, target.name, False)
+        holder = holder_of(evaluator, target.name, False)
         return lambda: evaluator.evaluate(target), lambda value: members.put(
             evaluator, holder, target.name, value, span
         )
@@ -390,7 +321,7 @@ def _cast(evaluator: Evaluator, node: nodes.Cast) -> Value:
 BY_TYPE: dict[type[nodes.Node], Callable[[Evaluator, Any], Value]] = {
     nodes.Constant: _constant,
     nodes.String: _string,
-    nodes.Name: _name,
+    nodes.Name: value_of,
     nodes.Property: _property,
     nodes.Index: _index,
     nodes.Call: lambda evaluator, node: evaluator.evaluate_call(node, False),

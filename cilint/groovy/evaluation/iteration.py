@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import cmp_to_key
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation import comparisons, lists
+from cilint.groovy.evaluation import comparisons, lists, matching
 from cilint.groovy.evaluation.loops import item_of
 from cilint.groovy.evaluation.maps import sample_entries
 from cilint.groovy.evaluation.merging import boolean, choose
@@ -140,7 +140,7 @@ def _sum(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 def _sort(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     def compare(one: tuple[Value, Entry], other: tuple[Value, Entry]) -> int:
         evaluator.work -= 1
-        sign = comparisons.order(one[0], other[0])
+        sign = matching.order(one[0], other[0])
         if sign is None:
             raise UndecidedError
         return sign

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation import comparisons
+from cilint.groovy.evaluation import matching
 from cilint.groovy.evaluation.merging import boolean
 from cilint.groovy.evaluation.operators import cast
 from cilint.groovy.evaluation.regexes import Pattern
@@ -80,7 +80,7 @@ class _Static(Object):
             case "Pattern", "compile", 1 if isinstance(first, Str):
                 return Pattern(first)
             case "Pattern", "matches", 2:
-                return boolean(comparisons.matches(evaluator, call.argument(1), first, True, span), span)
+                return boolean(matching.matches(evaluator, call.argument(1), first, True, span), span)
             case "System" | "Arrays", name, _ if name not in _QUERIES:
                 return super().call(evaluator, call)
         evaluator.hazards += 1

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation import comparisons
+from cilint.groovy.evaluation import comparisons, matching
 from cilint.groovy.evaluation.limits import MOST_ITEMS
 from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.operators import Range
@@ -236,7 +236,7 @@ def clear(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 
 
 def has(evaluator: Evaluator, items: Collection, call: Call) -> Value:
-    return boolean(comparisons.contains(evaluator, items, call.argument(0), call.span, call.span), call.span)
+    return boolean(matching.contains(evaluator, items, call.argument(0), call.span, call.span), call.span)
 
 
 def copy(evaluator: Evaluator, items: Collection, call: Call) -> Value:
@@ -310,7 +310,7 @@ def _collate(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 
 def _contains_all(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     wanted, span = certain(evaluator, call.argument(0)), call.span
-    return boolean(all_of(*(comparisons.contains(evaluator, items, each.value, span, span) for each in wanted)), span)
+    return boolean(all_of(*(matching.contains(evaluator, items, each.value, span, span) for each in wanted)), span)
 
 
 def _without_closure(method: Method) -> Method:

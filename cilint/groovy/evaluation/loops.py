@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS
-from cilint.groovy.evaluation.machine import Mark
 from cilint.groovy.evaluation.merging import choose, replaced, without
 from cilint.groovy.evaluation.objects import Scope
+from cilint.groovy.evaluation.state import Mark
 from cilint.groovy.evaluation.uncertainty import repeatedly
 from cilint.groovy.evaluation.values import (
     Call,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation import comparisons, regexes
+from cilint.groovy.evaluation import comparisons, matching, regexes
 from cilint.groovy.evaluation.limits import MOST_TURNS
 from cilint.groovy.evaluation.merging import boolean, holds, pick, replaced
 from cilint.groovy.evaluation.objects import Callable, Instance
@@ -163,7 +163,7 @@ def stays_interpolated(left: Value, right: Value) -> bool:
 
 def binary(evaluator: Evaluator, operator: str, left: Value, right: Value, span: Span) -> Value:
     if operator in ("<", "<=", ">", ">="):
-        return boolean(comparisons.ordered(evaluator, operator, left, right, span), span)
+        return boolean(matching.ordered(evaluator, operator, left, right, span), span)
     if operator in ("=~", "==~"):
         return _match(evaluator, left, right, operator == "==~", span)
     if operator == "+" and isinstance(left, Str | Symbolic) and type_of(left) == "string":
@@ -190,7 +190,7 @@ def _scalar(evaluator: Evaluator, operator: str, left: Value, right: Value, span
         joined = {"&": all_of(one, other), "|": any_of(one, other), "^": pick(one, negate(other), other)}
         return boolean(joined[operator], span)
     if operator == "<=>":
-        sign = comparisons.order(left, right) if type_of(left) == "number" else None
+        sign = matching.order(left, right) if type_of(left) == "number" else None
         return _number(span) if sign is None else sign
     if type(left) is int and type(right) is int:
         if operator in ("..", "..<"):
@@ -235,7 +235,7 @@ def _range(evaluator: Evaluator, first: int, last: int, inclusive: bool, span: S
 
 def _match(evaluator: Evaluator, subject: Value, pattern: Value, whole: bool, span: Span) -> Value:
     def test(is_whole: bool) -> Condition:
-        return comparisons.matches(evaluator, subject, pattern, is_whole, span)
+        return matching.matches(evaluator, subject, pattern, is_whole, span)
 
     def texts() -> tuple[str, str]:
         return comparisons.known_text(evaluator, pattern, span), comparisons.known_text(evaluator, subject, span)

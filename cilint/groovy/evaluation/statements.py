@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation import comparisons, loops, members
+from cilint.groovy.evaluation import loops, matching, members
 from cilint.groovy.evaluation.library import Thrown
 from cilint.groovy.evaluation.machine import Arm
 from cilint.groovy.evaluation.merging import replaced
@@ -129,6 +129,7 @@ def named(evaluator: Evaluator, node: nodes.Node, name: str) -> Value:
     evaluator.naming = outer
     if isinstance(value, Closure) and value.node is node:
         value.name = name
+        evaluator.closures.setdefault(value.node, value)
     return value
 
 
@@ -208,7 +209,7 @@ def _switch(evaluator: Evaluator, node: nodes.Switch, tail: bool) -> None:
             case = node.cases[index]
             if case.value:
                 span = evaluator.span(case.value)
-                fits = comparisons.is_case(evaluator, evaluator.evaluate(case.value), subject, span, place)
+                fits = matching.is_case(evaluator, evaluator.evaluate(case.value), subject, span, place)
                 matched = evaluator.facts.decide(any_of(matched, fits))
             if matched is not FALSE and (case.statements or matched is TRUE):
                 span = evaluator.span(case.value or node.subject)

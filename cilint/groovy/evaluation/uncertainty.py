@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from cilint.groovy.evaluation.machine import Arm, Mark
+from cilint.groovy.evaluation.machine import Arm
 from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.merging import doubted, same
 from cilint.groovy.evaluation.objects import Callable
+from cilint.groovy.evaluation.state import Mark
 from cilint.groovy.evaluation.texts import text_of
 from cilint.groovy.evaluation.values import (
     MISSING,

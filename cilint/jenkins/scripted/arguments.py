@@ -17,6 +17,7 @@ from cilint.groovy.evaluation.values import (
     Str,
     Truth,
     UndecidedError,
+    Unknown,
     Value,
     is_map,
     leaves,
@@ -54,6 +55,8 @@ class Arguments:
             return
         if positional and isinstance(first := positional[0], Either) and any(map(is_map, leaves(first))):
             raise UndecidedError(first.condition)
+        if positional and isinstance(positional[0], Unknown) and info and not info.default:
+            raise UndecidedError
         if positional and is_map(positional[0]):
             for entry in possible(runtime, positional[0]):
                 if entry.when is not TRUE:

@@ -77,7 +77,7 @@ class CurrentBuild(_Bean):
         is_whole = not jenkins(evaluator).pipeline.is_fragment
         is_set = FALSE if has_result is False and is_whole else evaluator.opaque(span, "has a result")
         is_set = has_result.condition if isinstance(has_result, Truth) else is_set
-        return choose(pick(Equals(RESULT, "SUCCESS", span), is_set, TRUE), result, None, span)
+        return evaluator.facts.narrow(choose(pick(Equals(RESULT, "SUCCESS", span), is_set, TRUE), result, None, span))
 
     def set(self, evaluator: Evaluator, name: str, value: Value, span: Span) -> None:
         def known() -> None:

@@ -13,7 +13,7 @@ from cilint.ir.source import Span
 from cilint.ir.text import Choice, Text
 from cilint.jenkins.pods import read_pod
 from cilint.jenkins.scripted.arguments import Arguments, Handler, take_step
-from cilint.jenkins.scripted.blocks import scoped
+from cilint.jenkins.scripted.scopes import scoped
 from cilint.jenkins.scripted.variables import jenkins, variable
 
 if TYPE_CHECKING:

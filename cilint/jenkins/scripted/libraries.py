@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation.calls import initialise_fields, refusal
+from cilint.groovy.evaluation.calls import refusal
+from cilint.groovy.evaluation.classes import initialise_fields
 from cilint.groovy.evaluation.limits import WORK_PER_CHARACTER
 from cilint.groovy.evaluation.objects import Script
 from cilint.groovy.evaluation.values import Collection, Str, UndecidedError, Unknown, Value, string

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from cilint.groovy.evaluation.merging import choose
 from cilint.groovy.evaluation.texts import data_of, span_of
-from cilint.groovy.evaluation.values import Collection, Unknown, Value, is_map, leaves, words
+from cilint.groovy.evaluation.values import Collection, Either, Unknown, Value, is_map, string, words
+from cilint.ir.conditions import Condition, all_of, negate
 from cilint.ir.pipeline import Setting
 from cilint.ir.source import Span
 from cilint.ir.text import Text
@@ -37,39 +39,61 @@ _NAMES = {"BuildDiscarderProperty": "buildDiscarder", "TimerTrigger": "cron", "S
 _UNNAMED = {"cron": "spec", "pollSCM": "scmpoll_spec", "buildDiscarder": "strategy"}
 
 
-def _descriptions(runtime: Runtime, items: Value, span: Span) -> Iterator[tuple[dict[str, Value], Span]]:
-    """Each that the list may hold. One that is not known has no fields."""
-    for case in leaves(items):
-        is_list = isinstance(case, Collection) and not is_map(case)
-        if not isinstance(case, Collection) or not is_list or runtime.contents(case).doubt:
-            yield {}, case.span if isinstance(case, Unknown) else span
-        for entry in runtime.entries(case) if isinstance(case, Collection) and is_list else ():
-            for leaf in leaves(entry.value):
-                if leaf is not None:
-                    yield fields_of(runtime, leaf), span_of(leaf, span)
+class _Description(NamedTuple):
+    fields: dict[str, Value]  # none if it is not known
+    span: Span
+    when: Condition
+
+
+def _cases(value: Value, when: Condition) -> Iterator[tuple[Value, Condition]]:
+    if isinstance(value, Either):
+        yield from _cases(value.then, all_of(when, value.condition))
+        yield from _cases(value.otherwise, all_of(when, negate(value.condition)))
+    elif value is not None:
+        yield value, when
+
+
+def _descriptions(runtime: Runtime, items: Value, span: Span, when: Condition) -> Iterator[_Description]:
+    """Each that the list may hold."""
+    for case, chosen in _cases(items, when):
+        if not isinstance(case, Collection) or is_map(case):
+            yield _Description({}, case.span if isinstance(case, Unknown) else span, chosen)
+            continue
+        if runtime.contents(case).doubt:
+            yield _Description({}, span, chosen)
+        for entry in runtime.entries(case):
+            for item, there in _cases(entry.value, all_of(chosen, entry.when)):
+                yield _Description(fields_of(runtime, item), span_of(item, span), there)
+
+
+def _setting(runtime: Runtime, described: _Description, otherwise: str) -> Setting:
+    """A schedule that holds only under a condition is empty elsewhere."""
+    span, kind = described.span, kind_of(described.fields)
+    if not kind:
+        return Setting(otherwise, Text.unknown(span), span)
+    name, data = _NAMES.get(kind, kind), {}
+    for key, value in described.fields.items():
+        key = _UNNAMED.get(name, key) if key == "0" else key
+        value = choose(described.when, value, string("", span), span) if key.endswith("spec") else value
+        if key not in (SYMBOL, "$class"):
+            data[key] = data_of(runtime, value, span)
+    return Setting(name, data, span)
 
 
 def _properties(runtime: Runtime, arguments: Arguments) -> Value:
     pipeline = runtime.pipeline
-    for fields, span in _descriptions(runtime, arguments.take("properties"), arguments.span):
-        kind = kind_of(fields)
-        group = _GROUPS.get(kind)
-        for inner, place in (
-            _descriptions(runtime, fields.get(group, fields.get("0")), span) if group else [(fields, span)]
-        ):
-            data = {name: data_of(runtime, value, place) for name, value in inner.items()}
-            name = _NAMES.get(kind_of(inner), kind_of(inner))
-            if group == "parameterDefinitions":
-                declare_parameter(pipeline, data, place)
-            elif name:
-                named = {_UNNAMED.get(name, key) if key == "0" else key: each for key, each in data.items()}
-                pipeline.settings += (
-                    Setting(name, {key: named[key] for key in named if key not in (SYMBOL, "$class")}, place),
-                )
-            else:
-                pipeline.settings += (Setting(group or "properties", Text.unknown(place), place),)
-            if not group and (not name or (name not in SYMBOLS and name[0].islower() and runtime.libraries.missing)):
-                pipeline.parameters_known = False
+    for each in _descriptions(runtime, arguments.take("properties"), arguments.span, runtime.facts.path):
+        kind = kind_of(each.fields)
+        if group := _GROUPS.get(kind):
+            for fields, span, when in _descriptions(runtime, each.fields.get(group, each.fields.get("0")), *each[1:]):
+                if group == "triggers":
+                    pipeline.settings += (_setting(runtime, _Description(fields, span, when), group),)
+                else:
+                    declare_parameter(pipeline, {key: data_of(runtime, fields[key], span) for key in fields}, span)
+        else:
+            pipeline.settings += (_setting(runtime, each, "properties"),)
+            may_be_a_helper = kind not in SYMBOLS and kind[:1].islower() and runtime.libraries.missing
+            pipeline.parameters_known &= bool(kind) and not may_be_a_helper
     return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation.values import Symbolic, UndecidedError, Value
+from cilint.groovy.evaluation.values import Symbolic, UndecidedError, Unknown, Value
 from cilint.ir import steps as ir
 from cilint.ir.text import Choice, Literal, Piece, Text
 from cilint.jenkins.scripted.arguments import Arguments, Handler
@@ -37,6 +37,7 @@ def _settle_shebang(script: Text) -> None:
 
 
 def _shell(runtime: Runtime, arguments: Arguments) -> Value:
+    may_be_a_map = isinstance(arguments.call.argument(0), Unknown)
     script, span = arguments.text("script"), arguments.span
     gives_status, gives_output = arguments.flag("returnStatus"), arguments.flag("returnStdout")
     step = ir.Shell(span, (script,), _DIALECTS.get(arguments.call.name, ir.Dialect.SH), False, False)
@@ -50,7 +51,7 @@ def _shell(runtime: Runtime, arguments: Arguments) -> Value:
             step.dialect, step.errexit = ir.Dialect(runtime.project.config.jenkins_shell), True
     runtime.emit(step)
     if not (gives_status or gives_output):
-        return None
+        return Unknown(span, "whether the step returns anything is not known") if may_be_a_map else None
     step.capture, reference = runtime.capture("status" if gives_status else "output", gives_status)
     return Symbolic(reference, span, "number" if gives_status else "string")
 

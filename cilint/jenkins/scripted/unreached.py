@@ -12,7 +12,7 @@ from cilint.groovy import nodes
 from cilint.groovy.evaluation.calls import run_method
 from cilint.groovy.evaluation.facts import NO_FACTS
 from cilint.groovy.evaluation.objects import Closure, Instance, Owner, Script, Type
-from cilint.groovy.evaluation.values import MISSING, Call, Cell, Collection, Unknown, Value
+from cilint.groovy.evaluation.values import MISSING, Call, Cell, Collection, Thunk, Unknown, Value
 from cilint.ir import steps as ir
 from cilint.ir.conditions import TRUE
 
@@ -34,10 +34,10 @@ def unreached_steps(runtime: Runtime) -> ir.Steps:
         cell.value = MISSING
     steps: list[ir.Step] = []
     try:
-        for owner, method in _unreached(runtime):
+        for run in _unreached(runtime):
             held_back = max(runtime.work - MOST_WORK_UNREACHED, 0)
             runtime.work -= held_back
-            steps += runtime.arm(TRUE, partial(_run, runtime, owner, method)).steps
+            steps += runtime.arm(TRUE, run).steps
             runtime.work = max(runtime.work, 0) + held_back
     except RecursionError:
         runtime.limit(pipeline.source.span(0, 0), "the code nests too deeply to be evaluated")
@@ -46,7 +46,7 @@ def unreached_steps(runtime: Runtime) -> ir.Steps:
     return tuple(steps)
 
 
-def _unreached(runtime: Runtime) -> Iterator[tuple[Owner, nodes.Method]]:
+def _unreached(runtime: Runtime) -> Iterator[Thunk]:
     """Those that nothing names come first, since they may call the rest."""
     for module in runtime.pipeline.modules:  # which grows as more files are read
         owners: list[Owner] = [script for script in runtime.libraries.scripts if script.module is module]
@@ -68,7 +68,10 @@ def _unreached(runtime: Runtime) -> Iterator[tuple[Owner, nodes.Method]]:
         called = {call.name for call in module.all(nodes.Call)}
         for owner, method in sorted(pending, key=lambda each: each[1].name in called):
             if method not in runtime.entered and runtime.work > 0:
-                yield owner, method
+                yield partial(_run, runtime, owner, method)
+    for closure in list(runtime.closures.values()):
+        if closure.node not in runtime.entered and runtime.work > 0:
+            yield partial(_run_closure, runtime, closure)
 
 
 def _any_instance(runtime: Runtime, kind: Type) -> Instance:
@@ -118,3 +121,12 @@ def _run(runtime: Runtime, owner: Owner, method: nodes.Method) -> None:
     seen = len(runtime.observations.empty_returns)
     runtime.use(run_method(runtime, owner, method, Call(method.name, arguments, span)))
     del runtime.observations.empty_returns[seen:]
+
+
+def _run_closure(runtime: Runtime, closure: Closure) -> None:
+    module = closure.this.module
+    parameters = closure.node.parameters
+    parameters = [nodes.Variable(closure.node.start, 0, "it", None, None)] if parameters is None else parameters
+    runtime.use(
+        closure.run(runtime, [_any_value(runtime, module, each) for each in parameters], module.span(closure.node))
+    )

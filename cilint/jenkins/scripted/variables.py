@@ -181,8 +181,11 @@ class Parameters(Object):
         return self.expected.get(name) or self.pipeline.parameters.get(name)
 
     def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
+        evaluator.observations.reads.append(Read(name, span, "params", self.declared(name) is not None))
+        return self._value(name, span)
+
+    def _value(self, name: str, span: Span) -> Value:
         parameter, reference = self.declared(name), Reference(Kind.PARAMETER, name)
-        evaluator.observations.reads.append(Read(name, span, "params", parameter is not None))
         if parameter is None:
             self.undeclared.add(name)
             return Symbolic(reference, span, "unknown", optional=True)
@@ -194,7 +197,10 @@ class Parameters(Object):
         if call.name in ("get", "getAt", "getProperty", "containsKey", "getOrDefault") and call.arguments:
             return _named(evaluator, self, call)
         self.escaped(evaluator, call.span)
-        return evaluator.invoke(Unknown(call.span, "the parameters as a whole are not followed"), call)
+        names, span = [*self.expected, *self.pipeline.parameters], call.span
+        if not names or not self.pipeline.parameters_known:
+            return evaluator.invoke(Unknown(span, "not all parameters are known"), call)
+        return evaluator.invoke(evaluator.map_of({name: self._value(name, span) for name in names}, span), call)
 
     def show(self, evaluator: Evaluator, span: Span) -> Value:
         self.escaped(evaluator, span)

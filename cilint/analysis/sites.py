@@ -1,7 +1,7 @@
 """Where each step of a flow stands: inside what, after what, and under which condition."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from cilint.ir import steps as ir
@@ -100,6 +100,7 @@ class Sites:
         return self.all[outer.order + 1 : outer.end]
 
 
+@lru_cache(maxsize=1)  # the inventory of scripts asks too, without a context
 def sites_of(pipeline: Pipeline, _project: Project) -> Sites:
     """For `Context.analysis`."""
     sites = Sites((*pipeline.flow, *pipeline.unreached))

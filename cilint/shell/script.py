@@ -15,7 +15,6 @@ from cilint.shell.structure import LONGEST_LIST, scan_commands
 LONGEST_SCRIPT = 1_000_000
 
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
-_SYNTAX = re.compile(r"""['"`({)}]|<<|\b(?:if|fi|do|done|case|esac)\b""")
 _FROM_PROFILES = ("module", "ml", "workon", "nvm", "rvm", "sdk")
 _CHANGE_STATE = frozenset(
     (
@@ -34,8 +33,6 @@ class Script:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.body: Body = ()
-        self.readable = False
         self.syntax_error: Mark | None = None  # only where no shell would accept the script; the name is the cause
         self.limit = ""  # the limit that the script is past, if any
         self._scanner = Scanner(text, scan_commands)
@@ -43,12 +40,23 @@ class Script:
             if len(text) > LONGEST_SCRIPT:
                 raise ScanError(f"longer than the limit of {LONGEST_SCRIPT:,} characters", 0, 0, limit=True)
             self._scanner.scan()
-            self.body = build(self._scanner)
-            self.readable = True
         except ScanError as error:
             self.limit, self.syntax_error = (error.mark.name, None) if error.limit else ("", error.mark)
+
+    @cached_property
+    def _tree(self) -> Body | None:
+        try:
+            return None if self.limit or self.syntax_error else build(self._scanner)
         except MisreadError:
-            pass
+            return None
+
+    @property
+    def body(self) -> Body:
+        return self._tree or ()
+
+    @property
+    def readable(self) -> bool:
+        return self._tree is not None
 
     def quoting_at(self, offset: int) -> Quoting:
         """How the shell would read text that was inserted at the offset."""
@@ -167,12 +175,11 @@ def parse(text: str) -> Script:
 
 def may_pass_a_limit(text: str) -> bool:
     """False for most scripts, without parsing them."""
-    return len(text) > LONGEST_LIST or sum(map(text.count, ("(", "{", "if", "do", "case"))) > DEEPEST_NESTING
-
-
-def is_plain(text: str) -> bool:
-    """Whether the text has no quotes, brackets or compound commands, and so needs no parser to be known well formed."""
-    return not _SYNTAX.search(text)
+    return len(text) > DEEPEST_NESTING and (
+        len(text) > LONGEST_SCRIPT
+        or text.count("|") + text.count("&&") > LONGEST_LIST
+        or sum(map(text.count, ("(", "{", "if", "do", "case"))) > DEEPEST_NESTING
+    )
 
 
 def lasting_assignments(command: Simple) -> list[Assignment]:

@@ -1,11 +1,17 @@
 """What the model of a script tells rules and migrations."""
 
+from random import Random
+
 import pytest
 
+from cilint.shell.fates import Cause
+from cilint.shell.hints import is_plain, possible_losses
 from cilint.shell.nodes import Quoting
 from cilint.shell.purposes import Purpose, purpose
 from cilint.shell.script import parse
+from cilint.shell.status import Start, follow
 from tests.fuzz.shell_scripts import analyse, bash_accepts, mangled
+from tests.support.shells import Generator
 
 
 @pytest.mark.parametrize(
@@ -76,3 +82,14 @@ def test_mangled_scripts_crash_nothing_and_are_refused_only_if_bash_refuses_them
     refused = [text for text in map(mangled, range(400)) if analyse(text)[0].syntax_error]
     assert len(refused) > 50
     assert not list(filter(bash_accepts, refused))
+
+
+@pytest.mark.parametrize("errexit", [True, False])
+@pytest.mark.parametrize("pipefail", [True, False])
+def test_hints_hide_nothing(errexit, pipefail):
+    for seed in range(150):
+        text = Generator(Random(seed), True).script()
+        runs = follow(parse(text), Start(errexit, pipefail, True))
+        lost = {ran.fate.cause for ran in runs if ran.fate.is_lost and "make" in ran.words}
+        assert lost <= possible_losses(text, errexit, pipefail) | {Cause.BACKGROUND}, text
+        assert not (is_plain(mangled(seed)) and parse(mangled(seed)).syntax_error)

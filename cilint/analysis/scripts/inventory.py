@@ -1,35 +1,29 @@
 """Finds every script that a pipeline runs: its steps, their child shells, and the project's files that they call."""
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from cilint.analysis.scripts.located import Located, Origin
-from cilint.analysis.sites import Site, sites_of
+from cilint.analysis.scripts.variants import variants
+from cilint.analysis.sites import Site, Sites, sites_of
 from cilint.analysis.work import gives_verdict, may_do_anything
 from cilint.ir import steps as ir
 from cilint.ir.pipeline import Pipeline, Platform, Unread
 from cilint.ir.source import Source, Span
 from cilint.ir.steps import Dialect
-from cilint.ir.text import Literal, Piece, Text
 from cilint.project.project import Project
 from cilint.shell.children import Child, child_of
 from cilint.shell.fates import Cause, Ran
+from cilint.shell.hints import possible_children
 from cilint.shell.nodes import Excerpt
 from cilint.shell.options import SHELLS
-from cilint.shell.script import Script, may_pass_a_limit, parse
+from cilint.shell.script import may_pass_a_limit
 from cilint.shell.shebang import read_shebang
 from cilint.shell.status import Start, moved
 
 DEEPEST_CHILD = 4
-MOST_VARIANTS = 6  # of a step whose text depends on conditions
-
-_MAY_START_A_CHILD = re.compile(
-    r"\b(?:[bd]?a|[zks])?sh\b|\bsu\b|runuser|python|PYTHON|\.py\b|\./|^\s*[\w$.{}]+/", re.MULTILINE
-)
-_SOURCES = re.compile(r"(?:^|[\s;&(])(?:source|\.) ")
 
 
 class PythonCall(NamedTuple):
@@ -49,6 +43,8 @@ class Inventory:
         self.steps: list[Located] = []
         self._python_calls: list[PythonCall] = []
         self._files: dict[str | None, Source | None] = {}
+        self._places: dict[Hashable, list[Site]] = {}
+        self._directories = _directories(self.sites)
         self._seen: set[Hashable] = set()
         for step, site in self.sites.of(ir.Shell):
             self.steps += self._of_step(step, site)
@@ -88,37 +84,32 @@ class Inventory:
         return len(self._seen) > size
 
     def _of_step(self, step: ir.Shell, site: Site) -> Iterator[Located]:
-        if not step.items or not self._is_new(step, site.parent and site.parent.step):
-            return
-        variants = _joined(step).alternatives()
-        if len(variants) > MOST_VARIANTS:
-            variants = variants[: MOST_VARIANTS // 2] + variants[-MOST_VARIANTS // 2 :]
-        directory = _directory(site)
-        for _, text in variants:
-            dialect, start = step.dialect, Start(step.errexit, step.pipefail, step.dialect is Dialect.BASH)
-            if self.platform is Platform.JENKINS and dialect in (Dialect.SH, Dialect.BASH, Dialect.OTHER):
-                if (started := _from_shebang(text.shown)) is not None:
-                    dialect, start = started
-                elif text.shown.startswith("#!"):
-                    continue
-                elif text.shown.startswith("${_unknown_}\n"):
-                    start = Start(None, None, False)
-                else:
-                    dialect = SHELLS[self.project.config.jenkins_shell]
-                    start = Start(True, False, dialect is Dialect.BASH)
-            located = Located(text.shown, text.span_of, step, site, dialect, start, directory, argument=text)
-            yield self._prepared(located)
+        """Nothing for a step that repeats another word for word, as a helper's does at each call."""
+        directory = self._directories.get(site, "/")
+        key: Hashable = step
+        if self.platform is Platform.JENKINS and step.items:
+            capture = step.capture and (step.capture.status, step.capture.read)
+            key = step.span, step.items[0].pieces, capture, directory
+        sites = self._places.setdefault(key, [])
+        sites.append(site)
+        for text in variants(step) if step.items and len(sites) == 1 else ():
+            if started := self._start(step, text.shown):
+                located = Located(text.shown, text.span_of, step, sites, self._find, *started, directory, argument=text)
+                yield self._within_limits(located)
 
-    def _prepared(self, located: Located) -> Located:
-        if located.is_posix and may_pass_a_limit(located.text):
+    def _start(self, step: ir.Shell, text: str) -> tuple[Dialect, Start] | None:
+        if self.platform is Platform.GITLAB or step.dialect not in (Dialect.SH, Dialect.BASH, Dialect.OTHER):
+            return step.dialect, Start(step.errexit, step.pipefail, step.dialect is Dialect.BASH)
+        if text.startswith("#!"):
+            return _from_shebang(text)
+        dialect = SHELLS[self.project.config.jenkins_shell]
+        if text.startswith("${_unknown_}\n"):  # which may be a shebang
+            return dialect, Start(None, None, False)
+        return dialect, Start(True, False, dialect is Dialect.BASH)
+
+    def _within_limits(self, located: Located) -> Located:
+        if may_pass_a_limit(located.text) and located.is_posix:
             self.note_limit(located.span_of(0, 1), located.script.limit)
-        if located.is_posix and _SOURCES.search(located.text):
-            names = [found.arguments[:1] for found in located.script.commands if found.name in ("source", ".")]
-            sourced: list[tuple[str, Script]] = []
-            for (name,) in filter(None, names):
-                if source := self._find(moved(located.directory, name)):
-                    sourced.append((name, parse(source.text)))
-            located.sourced = tuple(sourced)
         return located
 
     def _find(self, path: str | None) -> Source | None:
@@ -127,7 +118,8 @@ class Inventory:
         return self._files[path]
 
     def _children(self, parent: Located) -> Iterator[Located]:
-        if not parent.is_posix or not _MAY_START_A_CHILD.search(parent.text):
+        paths = possible_children(parent.text) if parent.is_posix else ()
+        if paths is not None and not any(self._find(moved(parent.directory, path)) for path in paths):
             return
         for ran in parent.ran:
             child = child_of(ran.command) if ran.words else None
@@ -136,7 +128,7 @@ class Inventory:
             if found and ran.fate.cause not in (Cause.HANDLER, Cause.ASKED, Cause.BACKGROUND, Cause.ARGUMENT):
                 place = found.span_of(0, len(found.text))
                 if self._is_new(found.text, place, found.start, found.directory, found.step.status_ignored):
-                    yield self._prepared(found)
+                    yield self._within_limits(found)
 
     def _started(self, parent: Located, ran: Ran, child: Child) -> Located | None:
         directory = None if child.elsewhere else _within(parent.directory, ran.directory)
@@ -148,7 +140,7 @@ class Inventory:
         if "SHELLOPTS" in parent.text:
             start = Start(None, None, start.bash)
         base = replace(parent, dialect=dialect, start=start, directory=directory, parent=parent, starter=starter)
-        base.sourced, base.argument = (), None
+        base.argument = None
         if excerpt := child.text:
             base.text, base.origin = excerpt.value, Origin.INLINE
             base.span_of = lambda first, last: _span_in(parent, excerpt, first, last)
@@ -188,35 +180,15 @@ def _from_shebang(text: str) -> tuple[Dialect, Start] | None:
     return shebang.dialect, Start(None, None, bash) if computed else Start(shebang.errexit, shebang.pipefail, bash)
 
 
-def _joined(step: ir.Shell) -> Text:
-    """The items as the one script that they make, with as much of the runner's own code as bears on statuses."""
-    if len(step.items) == 1:
-        return step.items[0]
-    pieces: list[Piece] = []
-    for before, item in zip((None, *step.items), step.items, strict=False):
-        if before:
-            joint = "\n"
-            if step.checks_each_item:
-                joint += "(exit $?) || exit\n" if step.dialect is Dialect.BASH else "if (!$?) { exit 1 }\n"
-            elif "$?" in item.shown or "PIPESTATUS" in item.shown:
-                joint += ":\n"  # the runner echoes each item, which resets both
-            source, _, end = before.span
-            pieces.append(Literal(joint, Span(source, end, end)))
-        pieces += item.pieces
-    return Text(pieces, step.span)
-
-
-def _directory(site: Site) -> str | None:
-    paths = []
-    for outer in site.outward():
-        if isinstance(outer.step, ir.OnMachine):
-            break
-        if isinstance(outer.step, ir.InDirectory):
-            paths.append(outer.step.path.shown)
-    directory: str | None = "/"
-    for path in reversed(paths):
-        directory = moved(directory, path)
-    return directory
+def _directories(sites: Sites) -> dict[Site, str | None]:
+    """Where each site's steps start, if that is not the workspace's root."""
+    found: dict[Site, str | None] = {}
+    for site in sites.all if sites.of(ir.InDirectory) else ():
+        if isinstance(site.step, ir.InDirectory):
+            found[site] = moved(found.get(site.parent, "/") if site.parent else "/", site.step.path.shown)
+        elif site.parent in found and site.parent and not isinstance(site.step, ir.OnMachine):
+            found[site] = found[site.parent]
+    return found
 
 
 def _within(start: str | None, directory: str | None) -> str | None:

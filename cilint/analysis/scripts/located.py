@@ -6,13 +6,13 @@ from functools import cached_property
 
 from cilint.analysis.sites import Site, is_unknown
 from cilint.ir.problems import Related
-from cilint.ir.source import Span
+from cilint.ir.source import Source, Span
 from cilint.ir.steps import Dialect, Shell
 from cilint.ir.text import Hole, Literal, Text
 from cilint.records import record
 from cilint.shell.fates import Ran
 from cilint.shell.script import Script, parse
-from cilint.shell.status import Start, follow
+from cilint.shell.status import Start, follow, moved
 
 
 class Origin(Enum):
@@ -26,7 +26,8 @@ class Located:
     text: str
     span_of: Callable[[int, int], Span]  # where the characters between two offsets were written
     step: Shell
-    site: Site
+    sites: list[Site]  # each place at which the step runs
+    find: Callable[[str | None], Source | None]  # a file of the project, by a path like `directory`
     dialect: Dialect  # OTHER is Python, the only other language that is read
     start: Start
     directory: str | None  # from the project's root, with a leading `/`
@@ -34,7 +35,10 @@ class Located:
     parent: "Located | None" = None
     starter: Span | None = None  # the words in the parent that start it
     argument: Text | None = None  # a step's
-    sourced: tuple[tuple[str, Script], ...] = ()
+
+    @property
+    def site(self) -> Site:
+        return self.sites[0]
 
     @property
     def is_posix(self) -> bool:
@@ -46,16 +50,21 @@ class Located:
 
     @cached_property
     def ran(self) -> list[Ran]:
-        return follow(self.script, self.start, self.sourced)
+        script = self.script
+        names = [found.arguments[0] for found in script.commands if found.name in ("source", ".") and found.arguments]
+        files = ((name, self.find(moved(self.directory, name))) for name in names)
+        return follow(script, self.start, tuple((name, parse(source.text)) for name, source in files if source))
 
     @cached_property
     def holes(self) -> list[tuple[int, Hole]]:
         """Each value that the platform splices into a step's text, with its offset."""
         found, offset = [], 0
-        for piece in self.argument.pieces if self.argument else ():
+        for piece in self.argument.pieces if self.argument and "${" in self.text else ():
             if isinstance(piece, Hole):
                 found.append((offset, piece))
-            offset += len(piece.text if isinstance(piece, Literal) else Text((piece,), piece.span).shown)
+            offset += len(
+                piece.text if isinstance(piece, Literal) else self.text[offset : self.text.index("}", offset) + 1]
+            )
         return found
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cilint.analysis.scripts.inventory import Inventory
@@ -13,11 +14,11 @@ from cilint.ir.source import Span
 from cilint.shell.children import child_of
 from cilint.shell.fates import Cause, Ran
 from cilint.shell.handling import handling_of
+from cilint.shell.hints import possible_losses
 from cilint.shell.nodes import Simple
 from cilint.shell.purposes import Purpose, label, purpose
 from cilint.shell.script import parse
 
-_MAY_LOSE = re.compile(r"[|&`!]|\$\(|set +\+|\btrap\b|\belse\b")
 _MOST_NOTES = 3
 
 
@@ -52,10 +53,16 @@ def counts(where: Located) -> bool:
     return not where.step.status_ignored and not (capture and capture.status and not capture.read)
 
 
+@lru_cache(maxsize=1)  # the rules ask in turn
+def _suspects(inventory: Inventory) -> list[tuple[Located, frozenset[Cause]]]:
+    scripts = (where for where in inventory.all if where.is_posix and counts(where))
+    return [(where, found) for where in scripts if (found := possible_losses(where.text, *where.start[:2]))]
+
+
 def lost(inventory: Inventory, *causes: Cause) -> Iterator[Loss]:
     """Every command whose failure is lost in one of these ways, be it real work or not."""
-    for where in inventory.all:
-        if where.is_posix and counts(where) and (not where.start.errexit or _MAY_LOSE.search(where.text)):
+    for where, possible in _suspects(inventory):
+        if not possible.isdisjoint(causes):
             for ran in where.ran:
                 if ran.fate.cause in causes and ran.words:
                     yield Loss(where, ran, purpose_of(ran.command, ran.words))

@@ -1,7 +1,7 @@
 """The values that Groovy splices into a script's text before any shell reads it."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from cilint.analysis.scripts.inventory import Inventory
@@ -29,10 +29,14 @@ class Splice(NamedTuple):
         return () if step.contains(self.hole.span) else (Related(step, "It reaches a shell here."),)
 
 
-def splices(inventory: Inventory) -> Iterator[Splice]:
-    for where in inventory.steps:
-        for offset, hole in where.holes:
-            yield Splice(where, _at_its_use(where, hole, offset), offset)
+@lru_cache(maxsize=1)  # the rules ask in turn
+def splices(inventory: Inventory) -> list[Splice]:
+    holes = ((where, hole, offset) for where in inventory.steps for offset, hole in where.holes)
+    return [
+        Splice(where, _at_its_use(where, hole, offset), offset)
+        for where, hole, offset in holes
+        if hole.reference.kind in (Kind.SECRET, Kind.VARIABLE, Kind.PARAMETER)
+    ]
 
 
 def _at_its_use(where: Located, hole: Hole, offset: int) -> Hole:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cilint.analysis.scripts.located import Located, Origin
+from cilint.analysis.sites import Site
 from cilint.ir import steps as ir
 from cilint.ir.pipeline import Job, Pipeline, Platform
 from cilint.ir.source import Span
@@ -63,15 +64,18 @@ class Environments:
                 changed = {name for start in job.starts for name in start.variables}
                 yield {} if job.unread else {name: job.variables[name] for name in job.variables.keys() - changed}
             return
+        yield from ({},) if where.is_inside_unknown_code else map(self._around, where.sites)
+
+    def _around(self, inner: Site) -> dict[str, Text]:
         variables: dict[str, Text] = {}
-        for site in () if where.is_inside_unknown_code else where.site.outward():
+        for site in inner.outward():
             if isinstance(site.step, ir.WithEnvironment):
                 variables = site.step.variables | variables
             elif isinstance(site.step, ir.Stage):
                 variables = {
                     axis: Text.of(value, site.step.name.span) for axis, value in site.step.axes.items()
                 } | variables
-        yield variables
+        return variables
 
     def command_lines(self, where: Located, words: Sequence[Word]) -> list[tuple[Given, ...]]:
         """The words for each job, with the variables that the files give a value put in."""

@@ -9,7 +9,7 @@ from cilint.ir.problems import Problem, Related, Severity
 from cilint.rules.rule import Context, Family, rule
 
 _MAY_NEED_BASH = re.compile(
-    r"pipefail|\[\[|source |PIPESTATUS|pushd|&>|\|&|<<<|[<=]\(|declare |shopt |function |==|\$\{\w+[/:^,\[]"
+    r"pipefail|\[\[|source |PIPESTATUS|pushd|&>|\|&|<<<|[<=]\(|declare |shopt |function | == |\$\{\w+[/:^,\[]"
 )
 _HARMLESS = ("echo -e", "RANDOM", "{a,b}", "$'...'")
 _DASH_IMAGE = r"(?i)(?!.*(?:alpine|centos|rocky|ubi|rhel|alma|fedora|suse|sles|amazon|oracle))" + (

@@ -18,7 +18,7 @@ _MEANT = {
 @rule("look-alike-character", Family.GROOVY, Severity.ERROR)
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for module in context.pipeline.modules:
-        if module.source.text.isascii():
+        if module.source.text.isascii() or not any(character in module.source.text for character in _MEANT):
             continue
         named: list[Name | Call | Property] = [*module.all(Name), *module.all(Call), *module.all(Property)]
         spans = sorted(

@@ -13,7 +13,11 @@ from cilint.shell.nodes import Simple
 from cilint.shell.options import read_options
 from cilint.shell.script import lasting_assignments
 
-_MAY_SET_STATE = re.compile(r"\b(?:cd|pushd|export|activate|load|use|set|ulimit|umask)\b|(?:source|\.) |^\s*\w+=")
+_MAY_SET_STATE = re.compile(
+    r"\s*(?:(?:cd|pushd|export|source|\.|\w*(?:conda|mamba)|module|spack|nvm|set|ulimit|umask)\s|\w+=)"
+)
+_EXPORT = re.compile(r"export +(\w+)=")
+_READ = re.compile(r"\$\{?(\w+)")
 _ENVIRONMENT_FILE = r"activate$|(?:env|vars|profile|rc|enable)(?:\.sh|\.bash)?$"
 _IN_DIRECTORY = "Use `dir()`, or put the commands in one step."
 _IN_ENVIRONMENT = "Use `withEnv` or `environment`, or put the commands in one step."
@@ -38,6 +42,11 @@ def _advice(command: Simple, alone: bool) -> str:
         or (alone and name in ("ulimit", "umask") and arguments and not arguments[-1].startswith("-"))
     )
     return _IN_EACH_STEP if activates else ""
+
+
+def _last_command(text: str) -> str:
+    text = text.strip().rstrip(";")
+    return text[max(text.rfind("\n"), text.rfind("&"), text.rfind(";")) + 1 :]
 
 
 def _in_posix(where: Located) -> Problem | None:
@@ -68,27 +77,37 @@ def _in_posix(where: Located) -> Problem | None:
     )
 
 
+def _export_of(where: Located, name: str) -> Span | None:
+    """Where the script exports a new value for the name, rather than one that it was given."""
+    script = where.script
+    for command in script.commands:
+        for assigned, _, word in lasting_assignments(command) if command.name == "export" else ():
+            if assigned == name and not any(read.name == name and read.start < word.end for read in script.reads):
+                return where.span_of(word.start, word.start + len(name))
+    return None
+
+
 def _unset_reads(context: Context[Pipeline], steps: list[Located]) -> Iterator[Problem]:
     """Variables that one step exports, and a later one reads although nothing sets them for it."""
-    exported: dict[str, Span] = {}
+    exporters: dict[str, Located] = {}
     for where in steps:
-        if not where.is_posix or not ("export " in where.text or any(name in where.text for name in exported)):
-            continue
-        script, spliced = where.script, {offset for offset, _ in where.holes}
-        if script.readable and {"source", ".", "eval"}.isdisjoint(script.calls) and not where.is_inside_unknown_code:
-            for name, start, end, modifier in script.reads:
-                is_unset = name in exported and name not in script.sets and not modifier and start not in spliced
-                if is_unset and name.upper() not in context.analysis(environment_names):
+        text = where.text if where.is_posix else ""
+        names = (
+            {name for name in _READ.findall(text) if name in exporters and f"{name}=" not in text} if exporters else ()
+        )
+        if names and {"source", ".", "eval"}.isdisjoint(where.script.calls) and not where.is_inside_unknown_code:
+            script, spliced = where.script, {offset for offset, _ in where.holes}
+            for name, start, end, modifier in script.reads if script.readable else ():
+                is_unset = name in names and name not in script.sets and not modifier and start not in spliced
+                exported = is_unset and _export_of(exporters[name], name)
+                if exported and name.upper() not in context.analysis(environment_names):
                     yield Problem(
                         f"Each step runs in a new shell, so this does not get the `{name}` that an earlier step "
                         f"exported. {_IN_ENVIRONMENT}",
                         where.span_of(start, end),
-                        (Related(exported[name], "It is exported here."),),
+                        (Related(exported, "It is exported here."),),
                     )
-        for command in script.commands:
-            for name, _, word in lasting_assignments(command) if command.name == "export" else ():
-                if not any(read.name == name and read.start < word.end for read in script.reads):
-                    exported[name] = where.span_of(word.start, word.start + len(name))
+        exporters |= dict.fromkeys(_EXPORT.findall(text), where)
 
 
 @rule("shell-state-lost", Family.DATAFLOW)
@@ -97,7 +116,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
     yield from _unset_reads(context, inventory.steps)
     for where in inventory.steps:
         is_last = where.site.order >= inventory.steps[-1].site.order
-        if where.step.capture or is_last or not _MAY_SET_STATE.search(where.text):
+        if where.step.capture or is_last or not _MAY_SET_STATE.match(_last_command(where.text)):
             continue
         if where.is_posix and (problem := _in_posix(where)):
             yield problem

@@ -6,13 +6,16 @@ from cilint.analysis.scripts.inventory import Inventory, inventory_of
 from cilint.analysis.scripts.located import Located
 from cilint.analysis.scripts.splices import interpolation_of, splices
 from cilint.analysis.scripts.variables import environment_names
+from cilint.groovy.nodes import Variable
 from cilint.groovy.scopes import scopes
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.references import Kind
 from cilint.ir.source import Span
 from cilint.jenkins.pipeline import JenkinsPipeline
+from cilint.project.project import Project
 from cilint.rules.rule import Context, Family, rule
 
+_READ = re.compile(r"\$\{?(\w+)")
 _PROPERTY = re.compile(r"\$\{\w+\.\w|\$(?:params|env)\.\w")
 
 
@@ -53,10 +56,15 @@ def _groovy_local(pipeline: JenkinsPipeline, name: str, span: Span) -> Span | No
     return None
 
 
+def _groovy_names(pipeline: JenkinsPipeline, _project: Project) -> set[str]:
+    return {variable.name for module in pipeline.modules for variable in module.all(Variable)}
+
+
 def _locals(context: Context[JenkinsPipeline], where: Located) -> Iterator[Problem]:
-    if "$" not in where.text or where.is_inside_unknown_code:
-        return
     spliced = {offset for offset, _ in where.holes}
+    names = {found[1] for found in _READ.finditer(where.text) if found.start() not in spliced}
+    if not names or names.isdisjoint(context.analysis(_groovy_names)) or where.is_inside_unknown_code:
+        return
     script = where.script
     if not script.readable or not {"source", ".", "eval"}.isdisjoint(script.calls):
         return
@@ -82,7 +90,7 @@ def _shell_variables(context: Context[JenkinsPipeline], inventory: Inventory) ->
         if (
             kind is not Kind.VARIABLE
             or not where.is_posix
-            or not re.search(rf"\b{re.escape(name)}(?:=| in )", where.text)
+            or not any(name + end in where.text for end in ("=", " in "))
         ):
             continue
         mark, found = where.script.sets.get(name), interpolation_of(context.pipeline, hole.span)
@@ -108,7 +116,7 @@ def _shell_variables(context: Context[JenkinsPipeline], inventory: Inventory) ->
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     inventory = context.analysis(inventory_of)
     for where in inventory.steps:
-        if where.is_posix:
+        if where.is_posix and "$" in where.text:
             yield from _properties(where)
             yield from _locals(context, where)
     yield from _shell_variables(context, inventory)

@@ -224,3 +224,22 @@ def rewriter(replace: Callable[[Atom], Condition]) -> Callable[[Condition], Cond
         return done[id(part)][1]
 
     return visit
+
+
+def bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool) -> Condition:
+    """The condition at its widest or its narrowest, whatever the loose atoms come to."""
+    done: dict[tuple[int, bool], Condition] = {}
+
+    def visit(part: Condition, upper: bool) -> Condition:
+        if (id(part), upper) not in done:
+            result = part
+            if isinstance(part, Atom) and is_loose(part):
+                result = constant(upper)
+            elif isinstance(part, Not):
+                result = negate(visit(part.operand, not upper))
+            elif isinstance(part, Junction):
+                result = (all_of if isinstance(part, All) else any_of)(*(visit(each, upper) for each in part.operands))
+            done[id(part), upper] = result
+        return done[id(part), upper]
+
+    return visit(condition, is_upper)

@@ -37,7 +37,6 @@ from cilint.ir.scenario import Scenario, base_of, subjects_of
 
 LONGEST_DESCRIPTION = 2000
 _LONGEST_CODE = 80
-_LONGEST_BRIEF = 160
 _MOST_ATOMS = 30
 _MOST_NAMES = 5
 _EVENT_NAMES = {
@@ -120,11 +119,11 @@ def describe(condition: Condition) -> str:
     return text if len(text) <= LONGEST_DESCRIPTION else text[:LONGEST_DESCRIPTION] + "..."
 
 
-def describe_briefly(condition: Condition) -> str:
+def describe_briefly(condition: Condition, longest: int = 160) -> str:
     """`if` and the condition, or else, for one too long to take in, `depending on` and what it reads."""
     if (
         len(list(islice(atoms(condition), _MOST_ATOMS + 1))) <= _MOST_ATOMS
-        and len(words := describe(condition)) <= _LONGEST_BRIEF
+        and len(words := describe(condition)) <= longest
     ):
         return f"if {words}"
     names = list(dict.fromkeys(name for atom in atoms(condition) for name in _read_by(atom)))

@@ -1,28 +1,21 @@
 """Compares a migration with its source, as `cilint diff` would, and holds the ledger to account for each difference."""
 
 import re
-from collections.abc import Callable
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.diff.crossing import Crossing
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference, Pair
+from cilint.analysis.diff.terms import is_beyond
 from cilint.analysis.outline import Aspect
 from cilint.ir import steps as ir
 from cilint.ir.conditions import (
     TRUE,
-    All,
     Atom,
     Changed,
-    Condition,
     Exists,
-    Junction,
-    Not,
-    Opaque,
     all_of,
-    any_of,
     atoms,
-    constant,
-    negate,
+    bound,
 )
 from cilint.ir.describe import describe_scenario
 from cilint.ir.pipeline import Pipeline
@@ -169,23 +162,17 @@ class _Account:
         def is_loose(atom: Atom) -> bool:
             if isinstance(atom, Changed | Exists) and atom not in self.in_output:
                 return any(row.subject is Subject.GUARD and _overlap(row.span, atom.span) for row in rows)
-            return atom in unlike or _is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
+            return atom in unlike or is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
 
         condition = difference.condition
         if difference.aspect is not Aspect.RUNS and difference.aspect is not Aspect.START:
             # That the job runs at all need only be possible.
             runs = self.crossing.both(difference.pair) if difference.pair.new else TRUE
-            condition = all_of(runs, _bound(self.solver.simplify(condition, runs), is_loose, is_upper=False))
+            condition = all_of(runs, bound(self.solver.simplify(condition, runs), is_loose, is_upper=False))
         else:
-            condition = _bound(condition, is_loose, is_upper=False)
+            condition = bound(condition, is_loose, is_upper=False)
         witness = self.solver.witness(condition)
         return witness is not None and witness.real
-
-
-def _is_beyond(atom: Atom) -> bool:
-    return isinstance(atom, Opaque) or any(
-        subject.kind in (Kind.RUNTIME, Kind.UNKNOWN) for subject in subjects_of(atom)
-    )
 
 
 def _is_predefined(reference: Reference) -> bool:
@@ -206,22 +193,3 @@ def _only_adds(difference: Difference) -> bool:
     if difference.aspect is Aspect.START:
         return (difference.change is Change.ADDED) != ("even after" in difference.summary)
     return difference.change is Change.ADDED and difference.aspect is not Aspect.RUNS
-
-
-def _bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool) -> Condition:
-    """The condition at its widest or its narrowest, whatever the loose atoms come to."""
-    done: dict[tuple[int, bool], Condition] = {}
-
-    def visit(part: Condition, upper: bool) -> Condition:
-        if (id(part), upper) not in done:
-            result = part
-            if isinstance(part, Atom) and is_loose(part):
-                result = constant(upper)
-            elif isinstance(part, Not):
-                result = negate(visit(part.operand, not upper))
-            elif isinstance(part, Junction):
-                result = (all_of if isinstance(part, All) else any_of)(*(visit(each, upper) for each in part.operands))
-            done[id(part), upper] = result
-        return done[id(part), upper]
-
-    return visit(condition, is_upper)

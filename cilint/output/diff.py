@@ -92,15 +92,25 @@ def _example(difference: Difference) -> str:
     return clean(describe_scenario(witness)) if witness.real else "a run that may not exist; none was found"
 
 
+def _relation(difference: Difference) -> tuple[str, ...]:
+    """Equal for a job's differences that only name different other jobs."""
+    return _name(difference), difference.summary, difference.briefly, _example(difference)
+
+
 def _sections(diff: Diff) -> dict[tuple[str, str], dict[_Entry, list[str]]]:
     """The entries and their jobs, by heading and example."""
     sections: dict[tuple[str, str], dict[_Entry, list[str]]] = {}
     places: dict[tuple[object, ...], str] = {}
+    others: dict[tuple[str, ...], list[str]] = {}
+    for difference in diff.differences:
+        if difference.other:
+            others.setdefault(_relation(difference), []).append(difference.other.name)
     for difference in sorted(diff.differences, key=lambda each: (each.aspect is Aspect.UNKNOWN, bool(each.when))):
         if difference.aspect is Aspect.UNKNOWN:
             key = ("Could not be compared", "")
         elif difference.when:
-            key = (f"When {clean(difference.when)}", _example(difference))
+            opening, _, rest = clean(difference.briefly).partition(" ")
+            key = (f"When {rest}" if opening == "if" else f"In some runs, {opening} {rest}", _example(difference))
         else:
             key = (
                 "In every run"
@@ -109,6 +119,8 @@ def _sections(diff: Diff) -> dict[tuple[str, str], dict[_Entry, list[str]]]:
                 _example(difference),
             )
         entry = _entry(difference)
+        if difference.other:
+            entry = entry._replace(what=f"{clean(difference.summary)} {listed(others[_relation(difference)])}")
         entry = entry._replace(place=places.setdefault((key, *entry[:3]), entry.place))
         names = sections.setdefault(key, {}).setdefault(entry, [])
         names += [_name(difference)] * (_name(difference) not in names)

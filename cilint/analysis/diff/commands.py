@@ -25,6 +25,7 @@ MOST_CALLS = 500  # of shell functions in one job
 LONGEST_EXPANSION = 20_000
 _VARIABLE = r"\$(?:\{([A-Za-z_]\w*)(?::?-null|:?-|:\?)?\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%"
 _SHELLS = ("sh", "bash", "dash", "ash", "sbatch", "bsub", "qsub")
+_PUNCTUATION = ("{", "}", "(", ")", "fi", "else", "done", "esac")
 _HARMLESS = ("true", ":", "echo")
 # Commands that only steer the shell or print. Each platform needs its own.
 _PLUMBING = frozenset(
@@ -174,6 +175,10 @@ class Reader:
                     )
             elif isinstance(step, ir.InDirectory):
                 yield Command(first, self.forms(f"cd {self.script(first.text)}"), False, True, not has_commands(step))
+            elif isinstance(step, ir.BuildImage):
+                texts = filter(None, (step.tag, step.dockerfile.arguments))
+                pattern = ANYTHING.join(("docker build", *map(self.script, texts), ""))
+                yield Command(first, self.forms(pattern), False, True, False)
             elif isinstance(step, ir.Fail):
                 yield Command(first, ("exit 1", "false"), False, True, step.message is None)
 
@@ -195,7 +200,7 @@ class Reader:
                 yield self._command(line, row.strip(), row.split()[0].lower().lstrip("@"), state)
 
     def _command(self, line: Line, text: str, name: str, state: _State) -> Command:
-        is_plumbing = name in _PLUMBING or not name or state.is_definition
+        is_plumbing = name in _PLUMBING or text in _PUNCTUATION or not name or state.is_definition
         shown = replace(line, text=Text.of(text.replace(ANYTHING, "${...}"), line.span))
         return Command(shown, self.forms(text), state.is_tolerated, state.is_tested, is_plumbing)
 

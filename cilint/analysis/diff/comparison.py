@@ -15,11 +15,12 @@ from cilint.analysis.outline import END, Aspect, Line
 from cilint.analysis.reasons import Reason
 from cilint.analysis.view import child_of
 from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of, negate
-from cilint.ir.describe import describe
+from cilint.ir.describe import describe, describe_briefly
 from cilint.ir.pipeline import Job, Pipeline
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver import Solver
 
+LONGEST_HEADING = 300
 _OWN_NAME = ("CI_JOB_NAME", "STAGE_NAME")
 
 
@@ -254,8 +255,11 @@ class Comparison:
         condition = difference.condition
         is_inside = difference.aspect is not Aspect.RUNS and difference.pair.old and difference.pair.new
         obvious = self.both(difference.pair) if is_inside else self._taken_for_granted
+        if difference.other:
+            obvious = all_of(obvious, self.both(difference.other))
         when = self.solver.for_reading(condition, obvious)
         difference.when = "" if when is TRUE else describe(when)
+        difference.briefly = "" if when is TRUE else describe_briefly(when, LONGEST_HEADING)
         if condition not in self._witnesses:
             self._witnesses[condition] = self.solver.witness(condition) or Scenario(real=False)
         difference.witness = self._witnesses[condition]

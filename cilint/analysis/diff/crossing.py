@@ -10,12 +10,12 @@ from cilint.analysis.diff.comparison import Comparison, one_way_or_the_other
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Difference, Pair
 from cilint.analysis.diff.matching import group_jobs, match_across
 from cilint.analysis.diff.side import open_parts
-from cilint.analysis.diff.terms import Glossary, SharedTerms
+from cilint.analysis.diff.terms import Glossary, SharedTerms, is_beyond
 from cilint.analysis.diff.unknowns import Unknowns
 from cilint.analysis.outline import Aspect, Line
 from cilint.analysis.reasons import Reason
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, all_of, any_of, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, all_of, any_of, bound, negate
 from cilint.ir.pipeline import Job, Pipeline, Platform, When
 from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
 from cilint.ir.text import Hole, Text
@@ -130,6 +130,19 @@ class Crossing(Comparison):
                     pair, Aspect.UNKNOWN, Change.CHANGED, all_of(both, line.condition), summary, *sides, line.span
                 )
 
+    def presence_changes(self, pair: Pair) -> Iterator[Difference]:
+        for difference in super().presence_changes(pair):
+            if pair.old and pair.new and not self.only_losses:
+                certain = bound(difference.condition, is_beyond, is_upper=False)
+                if not self.solver.possible(certain):
+                    summary = "has a guard that cannot be compared across platforms"
+                    difference = Difference(
+                        pair, Aspect.UNKNOWN, Change.CHANGED, self.given, summary, span=difference.span
+                    )
+                else:
+                    difference.condition = certain
+            yield difference
+
     def job_changes(self, pair: Pair, both: Condition) -> Iterator[Difference]:
         owners = {command: job for job in pair.new for command in self.new.commands(job)}
         taken: set[Command] = set()
@@ -138,6 +151,8 @@ class Crossing(Comparison):
             offered = [command for command, job in owners.items() if not wanted or job.name in wanted]
             reached = [each for each in self.old.commands(old) if self.solver.possible(self.reaches(old, each))]
             commands = [each for each in reached if (self.jobs and each.line.is_command) or not each.is_plumbing]
+            if self.jobs:  # how an image gets built is for the ledger to say
+                commands = [each for each in commands if not isinstance(each.line.step, ir.BuildImage)]
             aligned = list(align(commands, offered, taken))
             partners = [owners[partner] for command, partner, _ in aligned if partner and command.is_in_sequence]
             for command, partner, is_early in aligned:
@@ -341,4 +356,4 @@ def _has_no_counterpart(line: Line) -> bool:
     step = line.step
     if isinstance(step, ir.Action | ir.Wrapper):
         return step.name not in _HOUSEKEEPING
-    return isinstance(step, ir.Downstream | ir.BuildImage | ir.Locked | ir.SetResult | ir.Loop)
+    return isinstance(step, ir.Downstream | ir.Locked | ir.SetResult | ir.Loop)

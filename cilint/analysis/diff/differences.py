@@ -47,6 +47,7 @@ class Difference:
     is_quotation: bool = False  # the removed line is only what the summary speaks of
     parents: tuple[str, ...] = ()  # the jobs that start the child pipeline which it is in
     when: str = ""  # the condition in words, less what goes without saying; empty for always
+    briefly: str = ""  # the same, or only what it reads if it is long
     witness: Scenario = field(default_factory=Scenario)
 
     @property

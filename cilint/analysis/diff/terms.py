@@ -9,11 +9,24 @@ from cilint.analysis.diff.commands import Command, Reader, by_form
 from cilint.analysis.diff.side import Side
 from cilint.analysis.outline import Aspect, Line
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, Atom, Changed, Condition, Equals, Exists, HasLabel, Matches, any_of, rewrite
+from cilint.ir.conditions import (
+    TRUE,
+    Atom,
+    Changed,
+    Condition,
+    Equals,
+    Exists,
+    HasLabel,
+    Matches,
+    Opaque,
+    any_of,
+    rewrite,
+)
 from cilint.ir.labels import parse_label
 from cilint.ir.pipeline import Job, Pipeline
 from cilint.ir.placement import Placement
 from cilint.ir.references import Kind, Reference
+from cilint.ir.scenario import subjects_of
 from cilint.ir.solver.world import NOTHING_TO_COMPARE
 from cilint.ir.text import Text
 from cilint.records import record
@@ -109,3 +122,10 @@ class SharedTerms(Side):
 
     def commands(self, job: Job) -> list[Command]:
         return self.reading(job)[1]
+
+
+def is_beyond(atom: Atom) -> bool:
+    """Whether the test has no meaning on the other platform."""
+    return isinstance(atom, Opaque) or any(
+        subject.kind in (Kind.RUNTIME, Kind.UNKNOWN) for subject in subjects_of(atom)
+    )

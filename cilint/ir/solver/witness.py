@@ -13,6 +13,7 @@ from cilint.ir.solver.encoding import Encoding
 from cilint.ir.solver.world import EVENTS_WITH_CHANGES, REF_KIND, SET_FOR
 
 MOST_JOINED_SAMPLES = 60
+_CHANGE_COST = 0.3
 _EVENT_COSTS = {"merge_request_event": 0.5, "schedule": 0.7, "web": 0.8}
 
 
@@ -48,6 +49,8 @@ class WitnessSearch:
             self._usual_answers[variable] = Scenario(usual).reduce(atom) is TRUE
         if answer == self._usual_answers[variable]:
             return 0
+        if isinstance(atom, Changed):
+            return _CHANGE_COST
         return _EVENT_COSTS.get(atom.value or "", 3) if isinstance(atom, Equals) and atom.subject == EVENT else 1
 
     def _candidates(self, subject: Reference, tests: list[Test]) -> list[str | None]:

@@ -13,6 +13,7 @@ from cilint.ir.references import (
     MERGE_REQUEST,
     REF_NAME,
     REQUEST,
+    RESULT,
     SOURCE_BRANCH,
     TAG,
     TARGET_BRANCH,
@@ -78,6 +79,8 @@ class World:
     def usual(self, reference: Reference) -> str | None:
         domain = self.domain(reference)
         value = self.defaults.get(reference, _USUAL_FACTS.get(reference))
+        if reference.kind is Kind.RUNTIME:  # all goes well
+            value = "SUCCESS" if reference == RESULT else "0" if reference.name.startswith("status of") else None
         return domain[0] if domain and value not in domain else value
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from cilint.groovy.evaluation.merging import choose
-from cilint.groovy.evaluation.texts import data_of, span_of
-from cilint.groovy.evaluation.values import Collection, Either, Unknown, Value, is_map, string, words
-from cilint.ir.conditions import Condition, all_of, negate
+from cilint.groovy.evaluation.measures import choice
+from cilint.groovy.evaluation.texts import data_of, span_of, text_of
+from cilint.groovy.evaluation.values import Collection, Either, Unknown, Value, is_map, words
+from cilint.ir import placement
+from cilint.ir.conditions import TRUE, Condition, all_of, negate
 from cilint.ir.pipeline import Setting
 from cilint.ir.source import Span
 from cilint.ir.text import Text
@@ -71,11 +72,13 @@ def _setting(runtime: Runtime, described: _Description, otherwise: str) -> Setti
     span, kind = described.span, kind_of(described.fields)
     if not kind:
         return Setting(otherwise, Text.unknown(span), span)
-    name, data = _NAMES.get(kind, kind), {}
+    name = _NAMES.get(kind, kind)
+    data: dict[str, placement.Value] = {}
     for key, value in described.fields.items():
         key = _UNNAMED.get(name, key) if key == "0" else key
-        value = choose(described.when, value, string("", span), span) if key.endswith("spec") else value
-        if key not in (SYMBOL, "$class"):
+        if key.endswith("spec") and described.when is not TRUE:
+            data[key] = Text((choice(described.when, text_of(runtime, value, span).pieces, (), span),), span)
+        elif key not in (SYMBOL, "$class"):
             data[key] = data_of(runtime, value, span)
     return Setting(name, data, span)
 

@@ -15,6 +15,7 @@ from cilint.ir.conditions import Equals, Exists, Opaque
 from cilint.ir.text import Text
 from cilint.jenkins.scripted.arguments import Arguments, Handler, fields_of, kind_of, optional_text
 from cilint.jenkins.scripted.build import DownstreamRun, Revision, Scm
+from cilint.jenkins.scripted.documents import DOCUMENT_STEPS, Document
 from cilint.jenkins.scripted.variables import variable
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def action(runtime: Runtime, arguments: Arguments) -> Value:
         return unknown
     step.capture, reference = runtime.capture(name)
     step.capture.read = name not in _GIVE_TEXT
+    if name in DOCUMENT_STEPS:
+        return Document(name, reference)
     return Symbolic(reference, span) if name in _GIVE_TEXT else unknown
 
 

@@ -12,7 +12,6 @@ from cilint.migrations.to_gitlab.account import Account
 from cilint.migrations.to_gitlab.assembly import assemble
 from cilint.migrations.to_gitlab.jobs import JobWriter
 from cilint.migrations.to_gitlab.layout.naming import name_jobs
-from cilint.migrations.to_gitlab.layout.preparation import prepare
 from cilint.migrations.to_gitlab.layout.transfers import connect
 from cilint.migrations.to_gitlab.layout.units import Planner
 from cilint.migrations.to_gitlab.names import Names
@@ -21,13 +20,13 @@ from cilint.project.project import Project
 
 def migrate(pipeline: Pipeline, project: Project) -> Migration:
     ledger, names, solver = Ledger(), Names(pipeline), Solver.for_pipeline(pipeline)
-    account = Account(ledger)
-    units = Planner(pipeline, names, solver, ledger).units(prepare(pipeline, account))
+    units = Planner(pipeline, names, solver, ledger).units()
     connect(units)
     name_jobs(units)
     writer = JobWriter(pipeline, project, units, names, solver)
     written = folding.with_slots([writer.write(unit) for unit in units], writer)
-    text = assemble(pipeline, written, account)
+    writer.placer.note_runners()
+    text = assemble(pipeline, written, Account(ledger))
     jobs: dict[str, tuple[str, ...]] = {job.name: () for job in pipeline.jobs}
     for unit in units:
         for name in dict.fromkeys(unit.account.jobs):

@@ -1,6 +1,8 @@
 """Puts the jobs and what they share into one file."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import accumulate
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import TRUE
@@ -20,17 +22,22 @@ from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.survey import each
 
+MOST_LISTED_SOURCES = 10
+_COMMENTS = {"workflow": "A Jenkinsfile does not say all that starts it. This is what was assumed."}
+
 
 def assemble(pipeline: Pipeline, written: list[Written], account: Account) -> str:
     names = written[0].job.names
     order = Order([job.unit for job in written])
     entries = folding.matrices(written, names)
     entry_of = {unit: entry for entry in entries for unit in entry.units}
+    keepers = Counter(order.level[entry.units[0]] for entry in entries if "artifacts" in entry.keywords)
+    offered = [0, *accumulate(keepers[level] for level in range(len(order.stages)))]
     options = header.options(pipeline, account)
     for entry in entries:
         entry.keywords = (
             {"stage": order.stage(entry.units[0])}
-            | _waits(entry, order, entry_of)
+            | _waits(entry, order, entry_of, offered)
             | _rules(entry, names)
             | entry.keywords
         )
@@ -49,7 +56,8 @@ def assemble(pipeline: Pipeline, written: list[Written], account: Account) -> st
         )
     _note_libraries(pipeline, account)
     default: Keywords = {"interruptible": True} if "interruptible" in options else {}
-    if functions := definitions((name for job in written for name in job.job.functions), names.everywhere):
+    functions = definitions((name for job in written for name in job.job.functions), names.everywhere)
+    if functions := [*functions, *{name: item for job in written for name, item in job.job.helpers.items()}.values()]:
         default["before_script"] = tuple(functions)
     rules = header.workflow(pipeline, account, has_rules=any("rules" in entry.keywords for entry in entries))
     top = {
@@ -58,7 +66,9 @@ def assemble(pipeline: Pipeline, written: list[Written], account: Account) -> st
         "variables": variables,
         "default": default,
     }
-    sections: list[tuple[str, object, str]] = [(key, value, "") for key, value in top.items() if value]
+    sections: list[tuple[str, object, str]] = [
+        (key, value, _COMMENTS.get(key, "")) for key, value in top.items() if value
+    ]
     sections += (
         (entry.name, document.in_order(entry.keywords), _comment(entry)) for entry in folding.templates(entries)
     )
@@ -72,7 +82,8 @@ def _rules(entry: Entry, names: Names) -> Keywords:
     return {"rules": rules} if rules else {}
 
 
-def _waits(entry: Entry, order: Order, entry_of: dict[Unit, Entry]) -> Keywords:
+def _waits(entry: Entry, order: Order, entry_of: dict[Unit, Entry], offered: list[int]) -> Keywords:
+    """`offered` is how many jobs before each stage have artifacts."""
     unit = entry.units[0]
     sources = list(
         dict.fromkeys(
@@ -82,12 +93,8 @@ def _waits(entry: Entry, order: Order, entry_of: dict[Unit, Entry]) -> Keywords:
     needs = order.needs(unit)
     if needs is None:
         # By default a job downloads the artifacts of all earlier stages, where Jenkins gave it none.
-        offered = any(
-            "artifacts" in entry_of[other].keywords for other in entry_of if order.level[other] < order.level[unit]
-        )
-        return (
-            {"dependencies": [other.name for other in sources]} if offered and "trigger" not in entry.keywords else {}
-        )
+        is_usual = len(sources) == offered[order.level[unit]] and not 0 < len(sources) <= MOST_LISTED_SOURCES
+        return {} if is_usual or "trigger" in entry.keywords else {"dependencies": [other.name for other in sources]}
     listed: list[object] = []
     for other in dict.fromkeys(entry_of[other] for other in needs):
         need: Keywords = {"job": other.name}

@@ -23,36 +23,32 @@ _UNPRINTABLE = re.compile(r"[^\n\t -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00
 
 
 def _scalar(text: str) -> object:
-    text = str(text)
-    if (
-        _UNPRINTABLE.search(text)
-        or _RETYPED.match(text)
-        or ("\n" in text and (text[0].isspace() or text.endswith("\n\n")))
-    ):
-        return DoubleQuotedScalarString(text)
-    return LiteralScalarString(text) if "\n" in text else text
+    is_retyped = _RETYPED.match(text) and not re.fullmatch(r"\d+[hms]", text)
+    return DoubleQuotedScalarString(text) if is_retyped or "\n" in text or _UNPRINTABLE.search(text) else str(text)
 
 
-def _command(item: Item) -> object:
+def _command(item: Item, blocks: list[str]) -> object:
+    """ruamel.yaml is slow on long scalars, so it is given the number of a block in place of its text."""
     text = "\n".join(item.lines)
     needs_quotes = re.search(r"""^[-?:,\[\]{}#&*!|>'"%@`]|: | #|:$|\t""", text)
-    if _UNPRINTABLE.search(text) or not ("\n" in text or (needs_quotes and "'" in text)):
+    if _UNPRINTABLE.search(text) or text[0].isspace() or not ("\n" in text or (needs_quotes and "'" in text)):
         return _scalar(text)
-    return LiteralScalarString(text + "\n" * ("\n" in text))
+    blocks.append(text)
+    return LiteralScalarString(f"{len(blocks) - 1}\n")
 
 
-def _script(items: tuple[Item, ...], depth: int) -> CommentedSeq:
+def _script(items: tuple[Item, ...], depth: int, blocks: list[str]) -> CommentedSeq:
     sequence = CommentedSeq()
     pending: list[str] = []
     for item in items:
         pending += comment_lines(item.comment)
         if item.lines:
-            sequence.append(_command(item))
+            sequence.append(_command(item, blocks))
             _comment_before(sequence, len(sequence) - 1, pending, depth)
             pending = []
-    if pending:  # a comment cannot end a list, so it joins the last command
+    if pending:  # ruamel.yaml cannot end a list with a comment, so it joins the last command
         last = [item for item in items if item.lines][-1]
-        sequence[-1] = _command(Item((*last.lines, *(f"# {line}".rstrip() for line in pending))))
+        sequence[-1] = _command(Item((*last.lines, *(f"# {line}".rstrip() for line in pending))), blocks)
     return sequence
 
 
@@ -61,11 +57,11 @@ def _comment_before(node: CommentedMap | CommentedSeq, key: object, lines: list[
         node.yaml_set_comment_before_after_key(key, before="\n".join(line or " " for line in lines), indent=2 * depth)
 
 
-def _node(value: object, depth: int, flows: bool = False) -> object:
+def _node(value: object, depth: int, blocks: list[str], flows: bool = False) -> object:
     if isinstance(value, Commented):
         return _scalar(value.text)
     if isinstance(value, tuple):
-        return _script(value, depth)
+        return _script(value, depth, blocks)
     if isinstance(value, str):
         return _scalar(value)
     if not isinstance(value, dict | list):
@@ -74,7 +70,9 @@ def _node(value: object, depth: int, flows: bool = False) -> object:
     is_bare = True
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         key = _scalar(key) if isinstance(key, str) else key
-        node[key] = _node(item, depth + 1, flows=key in _FLOW_LISTS or key == "matrix" or (flows and key != "job"))
+        node[key] = _node(
+            item, depth + 1, blocks, flows=key in _FLOW_LISTS or key == "matrix" or (flows and key != "job")
+        )
         if isinstance(item, Commented) and item.comment:
             node.yaml_add_eol_comment(" ".join(comment_lines(item.comment)), key, column=0)
         is_bare = is_bare and (isinstance(item, str) or (isinstance(item, Commented) and not item.comment))
@@ -99,9 +97,12 @@ def write(heading: str, sections: list[tuple[str, object, str]]) -> str:
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 1 << 30
     texts = ["".join(f"# {line}".rstrip() + "\n" for line in comment_lines(heading))] if heading else []
+    blocks: list[str] = []
     for key, value, comment in sections:
         stream = io.StringIO()
         stream.writelines(f"# {line}".rstrip() + "\n" for line in comment_lines(comment))
-        yaml.dump(_node({key: value}, 0), stream)
+        yaml.dump(_node({key: value}, 0, blocks), stream)
         texts.append(stream.getvalue().removesuffix("...\n"))
-    return "\n".join(texts)
+    return re.sub(
+        r"(?m)^( +)(\d+)$", lambda found: re.sub(r"(?m)^(?=.)", found[1], blocks[int(found[2])]), "\n".join(texts)
+    )

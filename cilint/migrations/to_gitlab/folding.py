@@ -1,6 +1,7 @@
 """Folds jobs that repeat one another back into matrices and templates."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import field
 
@@ -16,7 +17,7 @@ from cilint.migrations.to_gitlab.names import Names, is_name, upper_snake
 from cilint.migrations.to_gitlab.placing import Keywords
 from cilint.migrations.to_gitlab.script.job import Slot
 from cilint.migrations.to_gitlab.script.values import merged
-from cilint.migrations.to_gitlab.survey import contents, each
+from cilint.migrations.to_gitlab.survey import contents, each, shape
 from cilint.records import record
 
 MOST_CELLS = 200
@@ -52,15 +53,11 @@ def _spliced(unit: Unit) -> dict[str, str]:
     }
 
 
-def _shape(unit: Unit) -> Hashable:
-    return tuple(step.span for step in each(unit.steps) if not step.blocks())
-
-
 def with_slots(written: list[Written], writer: JobWriter) -> list[Written]:
     """Rewrites the jobs that come from the same code, with a variable for each argument in which they differ."""
     groups: dict[Hashable, list[Written]] = {}
     for job in written:
-        groups.setdefault(_shape(job.unit), []).append(job)
+        groups.setdefault(shape(job.unit.steps), []).append(job)
     better: dict[Unit, Written] = {}
     for group in (group for group in groups.values() if len(group) > 1):
         values = [_spliced(job.unit) | job.unit.axes for job in group]
@@ -71,8 +68,17 @@ def with_slots(written: list[Written], writer: JobWriter) -> list[Written]:
         ]
         if not varying:
             continue
+        # An argument that is only ever an axis needs no variable of its own.
+        axes = {
+            via: axis
+            for via in varying
+            for axis in group[0].unit.axes
+            if via not in group[0].unit.axes and all(known[via] == known.get(axis) for known in values)
+        }
         again = [
-            writer.write(job.unit, {via: Slot(_variable(via, job, writer.names), known[via]) for via in varying})
+            writer.write(
+                job.unit, {via: Slot(_variable(axes.get(via, via), job, writer.names), known[via]) for via in varying}
+            )
             for job, known in zip(group, values, strict=True)
         ]
         scripts = [job.keywords.get("script") for job in again]
@@ -188,7 +194,11 @@ def templates(entries: list[Entry]) -> list[Entry]:
         groups.setdefault(script if is_long else entry, []).append(entry)
     taken: set[str] = set()
     before: dict[Entry, Entry] = {}
-    for group in (group for group in groups.values() if len(group) > 1):
+    repeated = [group for group in groups.values() if len(group) > 1]
+    helpers = Counter(_helper(group[0].units[0]) for group in repeated)
+    for group in repeated:
+        unit = group[0].units[0]
+        name = helper if (helper := _helper(unit)) and helpers[helper] == 1 else unit.family.partition(" (")[0]
         first, *others = (entry.keywords for entry in group)
         shared = {
             key: value
@@ -201,7 +211,7 @@ def templates(entries: list[Entry]) -> list[Entry]:
             if all(variables_of(other).get(name) == value for other in others)
         }
         before[group[0]] = template = Entry(
-            unique(_template_name(group[0].units[0]), taken), shared | {"variables": variables}
+            unique("." + upper_snake(name).lower().replace("_", "-"), taken, "{}-{}"), shared | {"variables": variables}
         )
         for entry in group:
             own = {name: value for name, value in variables_of(entry.keywords).items() if name not in variables}
@@ -213,12 +223,12 @@ def templates(entries: list[Entry]) -> list[Entry]:
     return [found for entry in entries for found in (before.get(entry), entry) if found]
 
 
-def _template_name(unit: Unit) -> str:
-    """After the helper that the jobs called, or else their stage."""
+def _helper(unit: Unit) -> str:
+    """The outermost one that runs the job's commands."""
     steps = (*each(unit.steps), *(frame.step for frame in reversed(unit.part.frames)))
     helpers = (
         step.name
         for step in steps
         if isinstance(step, ir.Call) and any(isinstance(inner, ir.Shell) for inner in each(step.body))
     )
-    return "." + (upper_snake(next(helpers, unit.family.partition(" (")[0])).lower().replace("_", "-"))
+    return next(helpers, "")

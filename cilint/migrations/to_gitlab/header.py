@@ -156,7 +156,7 @@ def _cron(line: str) -> str:
 
 def _schedules(setting: Setting, account: Account) -> None:
     texts = [text for text in contents(setting.value) if isinstance(text, Text)]
-    for condition, text in (arm for text in texts for arm in text.alternatives()):
+    for condition, text in (arm for whole in texts for arm in whole.alternatives()):
         where = "" if describe(condition) == "always" else f", where {describe(condition)}"
         for line in filter(None, map(str.strip, text.shown.split("\n"))):
             when, _, variables = line.partition("%")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 
 from cilint.ir import steps as ir
@@ -17,9 +18,9 @@ from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.layout.tags import early_text
 from cilint.migrations.to_gitlab.layout.transfers import WORKSPACE
 from cilint.migrations.to_gitlab.layout.unit import Unit
-from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, is_name, is_parameter_itself
+from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, changes_nothing, is_name
 from cilint.migrations.to_gitlab.placing import Keywords, Placer
-from cilint.migrations.to_gitlab.powershell.writer import PowerShellWriter, needs_powershell
+from cilint.migrations.to_gitlab.powershell.writer import PowerShellWriter
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.blocks import duration
 from cilint.migrations.to_gitlab.script.code import Code
@@ -33,6 +34,7 @@ from cilint.project.project import Project
 from cilint.records import record
 
 DEFAULT_TIMEOUT = 3600
+MOST_RETRIES = 2
 # As job variables, these would change what the runner itself does.
 _READ_BY_THE_RUNNER = re.compile(
     r"(CI|FF|GITLAB|KUBERNETES|RUNNER)_|GIT_(STRATEGY|DEPTH|CHECKOUT|CLONE|CLEAN|FETCH|SUBMODULE|SSL|DIR)|LD_"
@@ -57,9 +59,14 @@ class JobWriter:
         for unit in units:
             self.reads += survey.reads(unit.steps)
             self.flags[unit] = survey.sets(unit.steps).keys() & RESULT_FLAGS
+        names.share(value for unit in units for value in unit.passes_on)
+        around = (outer for step, outer in ir.walk(pipeline.flow) if isinstance(step, ir.OnMachine))
+        self.machine_retries = {block.span for outer in around for block in outer if isinstance(block, ir.Retry)}
+        self.repeated = _repeated_calls(units)
         self.stage_guards = frozenset(guard.span for job in pipeline.jobs for guard in job.guards)
 
     def write(self, unit: Unit, slots: dict[str, Slot] | None = None) -> Written:
+        self.names.begin_job()
         flags = self.flags[unit].union(*(self.flags[other] for other in unit.sources if other.may_warn))
         if any(
             isinstance(step, ir.Post) and reads_result(tuple(inner for hook in step.hooks for inner in hook.body))
@@ -94,10 +101,10 @@ class JobWriter:
         values = Values(job)
         keywords, steps = self.placer.place(unit, values)
         steps = _hoist_variables(steps, values)
-        steps = _hoist_retry(steps, keywords, job)
+        steps = _hoist_retry(steps, keywords, job, set() if self.flags[unit] else self.machine_retries)
         steps = _hoist_timeout(steps, keywords, job)
         steps = _hoist_lock(steps, keywords, values)
-        if needs_powershell(steps):
+        if unit.is_on_windows:
             script = self._windows_script(unit, steps, job)
             keywords["before_script"] = tuple(definitions(job.functions, language="powershell")) or []
             job.functions.clear()
@@ -107,6 +114,8 @@ class JobWriter:
         if not unit.checks_out:
             variables["GIT_STRATEGY"] = "none"
         keywords |= {"variables": variables, "script": tuple(script)}
+        if job.after_script:
+            keywords["after_script"] = tuple(job.after_script)
         if unit.may_warn:
             keywords["allow_failure"] = {"exit_codes": WARNING_STATUS}
         if unit.when is not When.ON_SUCCESS:
@@ -147,11 +156,32 @@ class JobWriter:
                     and not self.solver.possible(step.condition)
                 ),
             )
-        scope = Scope(has_ending=bool(job.ending), overridden=frozenset(job.variables), given=given)
+        scope = Scope(
+            has_ending=bool(job.ending), overridden=frozenset(job.variables.keys() | job.inherited), given=given
+        )
+        job.keeps_files = bool(unit.hands_on) or any(
+            isinstance(step, ir.Archive | ir.Stash | ir.Report) for step in each(steps)
+        )
+        job.repeated = frozenset(
+            step for step in each(steps) if isinstance(step, ir.Call) and _call_key(step) in self.repeated
+        ) - set(hoisting.covering(steps))
         body = Writer(job).sequence(steps, scope)
         copies = [code.safe(f'{copy}="${name}"') for copy, name in job.copies.items()]
-        script = [*copies, *opening, *body, *job.ending]
+        script = [*copies, *(item for items in job.constants.values() for item in items), *opening, *body, *job.ending]
         return script if code.commands(script) else [*script, code.safe("echo 'Nothing to do'")]
+
+
+def _call_key(call: ir.Call) -> Hashable:
+    return call.definition, tuple(text.shown for text in survey.contents(call.arguments) if isinstance(text, Text))
+
+
+def _repeated_calls(units: list[Unit]) -> set[Hashable]:
+    """Those that recur within a job, or in jobs that no template will gather."""
+    shapes = {survey.shape(unit.steps): unit for unit in units}
+    counts = Counter(
+        _call_key(step) for unit in shapes.values() for step in each(unit.steps) if isinstance(step, ir.Call)
+    )
+    return {key for key, count in counts.items() if count > 1}
 
 
 def _without_own_heading(steps: Steps) -> Steps:
@@ -171,8 +201,10 @@ def _hoist_variables(steps: Steps, values: Values) -> Steps:
     hoisted: dict[Span, set[str]] = {}
     for block in hoisting.covering(steps):
         for name, value in block.variables.items() if isinstance(block, ir.WithEnvironment) else ():
-            if is_parameter_itself(name, value) and name not in names.environment:
+            if changes_nothing(name, value) and name not in names.environment:
                 text: str | None = ""
+                names.variable(next(value.holes()).reference, job.account, value.span)
+                job.inherited.add(name)
             elif (
                 name in left
                 or name in names.parameters
@@ -205,19 +237,26 @@ def _survives(outer: list[ir.Block]) -> bool:
     return any(isinstance(block, ir.Try | ir.Tolerate | ir.Retry) for block in outer)
 
 
-def _hoist_retry(steps: Steps, keywords: Keywords, job: Job) -> Steps:
-    """Only a retry after the loss of an agent. Any other keeps its workspace, as a loop does."""
-    retry, steps = hoisting.take(
-        steps, ir.Retry, lambda block, _: bool(block.settings.get("conditions")) and (block.attempts or 0) > 1
-    )
-    if retry and retry.attempts:
+def _hoist_retry(steps: Steps, keywords: Keywords, job: Job, around_machines: set[Span]) -> Steps:
+    """A job that is retried takes a new machine. Any other retry keeps its workspace, as a loop does."""
+
+    def fits(block: ir.Retry, outer: list[ir.Block]) -> bool:
+        attempts = block.attempts or 0
+        is_whole = block.span in around_machines and attempts <= MOST_RETRIES + 1 and not _survives(outer)
+        return attempts > 1 and (is_whole or bool(block.settings.get("conditions")))
+
+    retry, steps = hoisting.take(steps, ir.Retry, fits)
+    if retry and retry.attempts and retry.settings.get("conditions"):
         keywords["retry"] = {
-            "max": min(retry.attempts - 1, 2),
+            "max": min(retry.attempts - 1, MOST_RETRIES),
             "when": ["runner_system_failure", "stuck_or_timeout_failure"],
         }
         job.account.approximate(
             Subject.FAILURE, retry.span, "The whole job is retried when its runner fails, twice at most."
         )
+    elif retry and retry.attempts:
+        keywords["retry"] = retry.attempts - 1
+        job.account.exact(Subject.FAILURE, retry.span)
     return steps
 
 
@@ -235,7 +274,7 @@ def _hoist_timeout(steps: Steps, keywords: Keywords, job: Job) -> Steps:
         job.account.approximate(
             Subject.FAILURE,
             timeout.span,
-            "It became the job's `timeout`, after which the job fails and nothing more of it runs.",
+            "A `timeout` around all of a job became its keyword, after which the job fails and nothing more of it runs.",
         )
     inner = sum(step.seconds or 0 for step in each(steps) if isinstance(step, ir.Timeout) and not step.on_inactivity)
     if limits or inner > DEFAULT_TIMEOUT / 2:
@@ -258,7 +297,7 @@ def _hoist_lock(steps: Steps, keywords: Keywords, values: Values) -> Steps:
         values.job.account.approximate(
             Subject.ORDER,
             span,
-            "It became a `resource_group`: one job at a time, for the whole job, and within this project only.",
+            "A `lock` became a `resource_group`: one job at a time, for the whole job, and within this project only.",
         )
     return hoisting.without(steps, lambda step: isinstance(step, ir.Locked) and step.span in groups)
 

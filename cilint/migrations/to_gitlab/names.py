@@ -1,12 +1,14 @@
 """The variable that holds each value on GitLab."""
 
 import re
+from collections.abc import Hashable, Iterable
 
 from cilint.ir import steps as ir
+from cilint.ir.conditions import Exists, atoms
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Text
+from cilint.ir.text import Choice, Literal, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import gitlab_variable_for, table, variables_to
 from cilint.migrations.to_gitlab.account import Account, UntranslatableError, excerpt
@@ -37,8 +39,11 @@ def upper_snake(text: str) -> str:
     return name if is_name(name) else f"ID_{name}"
 
 
-def is_parameter_itself(name: str, value: Text) -> bool:
-    return value.key == (Reference(Kind.PARAMETER, name),)
+def changes_nothing(name: str, value: Text) -> bool:
+    return value.key in (
+        (Reference(Kind.PARAMETER, name),),
+        (Reference(Kind.VARIABLE, name),),
+    ) and name not in variables_to("gitlab")
 
 
 class Names:
@@ -51,31 +56,44 @@ class Names:
         self.untrimmed: set[str] = set()  # run-time values that something reads as they are
         self.compared: set[str] = set()  # those whose last line end decides a test
         self.captured: set[str] = set()
+        self.built_images: set[Hashable] = set()
+        self._shared: set[str] = set()
+        self._functions: dict[str, dict[Hashable, int]] = {}
+        self._taken = set(_RESERVED)
         for step in each(pipeline.flow):
             self._note(step)
         self.environment = self.scoped | self.assigned | self.secrets
         shared = (*self.parameters, *pipeline.variables, *sorted(self.assigned))
         self.everywhere = [
-            name for name in dict.fromkeys(("CI", *shared)) if is_name(name) and name not in MACHINE_VARIABLES
+            name
+            for name in dict.fromkeys(("CI", "CI_PROJECT_DIR", *shared))
+            if is_name(name) and name not in MACHINE_VARIABLES
         ]
-        self._given: dict[tuple[str, str], str] = {}
-        self._taken = {*_RESERVED, *self.environment, *self.parameters}
+        self._given: dict[tuple[str, Hashable], str] = {}
+        self._taken |= {*self.environment, *self.parameters}
 
     def _note(self, step: ir.Step) -> None:
         if isinstance(step, ir.WithEnvironment):
-            self.scoped.update(name for name, value in step.variables.items() if not is_parameter_itself(name, value))
+            self.scoped.update(name for name, value in step.variables.items() if not changes_nothing(name, value))
         elif isinstance(step, ir.Stage):
             self.scoped.update(step.axes)
-        elif isinstance(step, ir.Assign) and step.environment and not is_parameter_itself(step.name, step.value):
+        elif isinstance(step, ir.Assign) and step.environment and not changes_nothing(step.name, step.value):
             self.assigned.add(step.name)
+        elif isinstance(step, ir.BuildImage):
+            self.built_images.add(step.tag.key)
         elif isinstance(step, ir.WithCredentials):
             self.secrets.update(name for credential in step.credentials for name in credential.variables.values())
         for reference in references(step):
             first = reference.transforms[0].name if reference.transforms else ""
-            if reference.kind is Kind.RUNTIME and first not in ("trim", "toInteger"):
+            if reference.kind is not Kind.RUNTIME:
+                self._taken.add(reference.name)
+            elif first not in ("trim", "toInteger"):
                 self.untrimmed.add(reference.name)
-                if isinstance(step, ir.Branch | ir.Stage):
+                if isinstance(step, ir.Branch | ir.Stage) and not first.startswith("read"):
                     self.compared.add(reference.name)
+        if isinstance(step, ir.Shell):
+            written = "".join(piece.text if isinstance(piece, Literal) else " " for piece in step.items[0].pieces)
+            self._taken.update(re.findall(r"\$\{?(\w+)", written))
         if isinstance(step, ir.Assign):
             self.untrimmed.add(step.name)
         elif isinstance(step, ir.Shell | ir.Action) and step.capture and not step.capture.status:
@@ -85,7 +103,7 @@ class Names:
         """Whether it is output that nothing reads without trimming it."""
         return value in self.captured and value not in self.untrimmed
 
-    def fresh(self, purpose: str, key: str, wanted: str) -> str:
+    def fresh(self, purpose: str, key: Hashable, wanted: str) -> str:
         """A name that nothing else has, and the same one each time for the same purpose and key."""
         if (purpose, key) not in self._given:
             name, number = wanted, 1
@@ -96,14 +114,39 @@ class Names:
             self._given[purpose, key] = name
         return self._given[purpose, key]
 
+    def function(self, helper: str, body: Hashable) -> str:
+        """The name of a helper's shell function. One helper may come to several, by its arguments."""
+        bodies = self._functions.setdefault(upper_snake(helper).lower(), {})
+        number = bodies.setdefault(body, len(bodies) + 1)
+        return f"do_{upper_snake(helper).lower()}" + f"_{number}" * (number > 1)
+
+    def share(self, values: Iterable[str]) -> None:
+        """Gives these run-time values one name in all jobs."""
+        self._shared = set(values)
+        for value in sorted(self._shared):
+            self.runtime(value)
+
+    def begin_job(self) -> None:
+        """Frees the names of the last job's own values, so that jobs that are alike come out alike."""
+        for key, name in list(self._given.items()):
+            if key[0] != "slot" and not (key[0] == "value" and key[1] in self._shared):
+                self._taken.remove(name)
+                del self._given[key]
+
     def is_local(self, variable: str) -> bool:
         """Whether only the job's own shell has it."""
-        return variable in RESULT_FLAGS or variable in self._given.values()
+        return variable in RESULT_FLAGS or any(
+            name == variable and key[0] != "slot" for key, name in self._given.items()
+        )
 
     def runtime(self, name: str) -> str:
         if name in self.assigned or name in RESULT_FLAGS:
             return name
-        wanted = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")
+        wanted = re.sub(r"[^A-Za-z0-9_]+", "_", name if name in self._shared else re.sub(r"[\W_]\d+$", "", name)).strip(
+            "_"
+        )
+        if wanted.isupper() and "_AT_LINE_" not in name:  # programs may read such a name from their environment
+            wanted = wanted.lower()
         return self.fresh("value", name, wanted if is_name(wanted) else f"value_{wanted}")
 
     def is_shadowed(self, reference: Reference) -> bool:
@@ -125,11 +168,11 @@ class Names:
             return str(known)
         if not is_name(name):
             raise UntranslatableError(f"{excerpt(name)} cannot be the name of a variable")
-        if kind is Kind.SECRET or name in self.environment or name in self.parameters:
+        if kind is Kind.SECRET or name in self.parameters:
             return name
         if name in variables_to("gitlab"):
             return self.predefined(name, account, span)
-        if name not in MACHINE_VARIABLES:
+        if name not in MACHINE_VARIABLES and name not in self.environment:
             note = f"If Jenkins or a node gave `{name}` a value, define it as a CI/CD variable."
             account.setup(Subject.VARIABLE, span, note)
         return name
@@ -141,6 +184,19 @@ class Names:
         if differs:
             account.approximate(Subject.VARIABLE, span, f"`{name}` became `{counterpart}`; {differs}.")
         return counterpart
+
+    def is_constant(self, text: Text) -> bool:
+        """Whether it comes to the same wherever in a job it is worked out."""
+        for piece in text.pieces:
+            if isinstance(piece, Choice):
+                tests_files = any(isinstance(atom, Exists) for atom in atoms(piece.condition))
+                if tests_files or not self.is_constant(piece.then) or not self.is_constant(piece.otherwise):
+                    return False
+        return all(
+            kind in (Kind.FACT, Kind.PARAMETER)
+            or (kind is Kind.VARIABLE and name not in self.environment and name != "PWD")
+            for kind, name, _ in references(text)
+        )
 
     def is_known_early(self, reference: Reference) -> bool:
         """Whether GitLab can expand it in a job's keywords."""
@@ -154,7 +210,7 @@ class Names:
     def may_be_unset(self, reference: Reference) -> bool:
         """Whether Groovy could splice in the word `null` for it."""
         kind, name, _ = reference
-        if name in self.parameters or name in MACHINE_VARIABLES or name in self.scoped:
+        if name in self.parameters or name in MACHINE_VARIABLES:
             return False
         if name in variables_to("gitlab"):
             return name.startswith(("CHANGE_", "TAG_"))

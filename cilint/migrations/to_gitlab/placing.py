@@ -3,14 +3,15 @@
 from cilint.ir import steps as ir
 from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.placement import Container, Placement, Pod
+from cilint.ir.source import Span
 from cilint.ir.steps import Steps
 from cilint.ir.text import Text
 from cilint.migrations.carried import ARGUMENTS_COMMENT, LABEL_COMMENT
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import hoisting
-from cilint.migrations.to_gitlab.account import UntranslatableError
+from cilint.migrations.to_gitlab.account import Account, UntranslatableError
 from cilint.migrations.to_gitlab.layout import runners
-from cilint.migrations.to_gitlab.layout.cutting import pod_container
+from cilint.migrations.to_gitlab.layout.cutting import default_container, pod_container
 from cilint.migrations.to_gitlab.layout.tags import Commented, early_text, tags_for
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.script.containers import image_name
@@ -18,6 +19,7 @@ from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.survey import Manual, each, references
 
 Keywords = dict[str, object]
+MOST_LISTED_RUNNERS = 10
 
 
 def contained(unit: Unit) -> Steps:
@@ -39,8 +41,10 @@ class Placer:
     def __init__(self, units: list[Unit], renames: dict[str, str]) -> None:
         self.renames = renames
         self.meanings: dict[str, str] = {}
-        self.built = {step.tag.key for unit in units for step in each(unit.steps) if isinstance(step, ir.BuildImage)}
-        # Jobs with the same tags share runners. A shell runner would ignore an image, and a docker one has one set of devices.
+        self.wanted: dict[
+            tuple[str, str], dict[tuple[str, ...], list[tuple[Account, Span]]]
+        ] = {}  # by kind of runner and tags
+        # Jobs with the same tags share runners. A shell runner ignores an image; a docker one has one set of devices.
         wishes: dict[Condition, set[str]] = {}
         for unit in units:
             if unit.placement and not unit.placement.pod:
@@ -64,8 +68,7 @@ class Placer:
         self._note_tags(placement, tags, values)
         block, inside = _whole_container(steps)
         settings = runners.docker_settings(block.container) if block else None
-        image = image_name(block.container) if block else None
-        name = early_text(image, values) if image and image.key not in self.built else None
+        name = _image_name(block.container, values) if block else None
         if (
             block
             and settings
@@ -106,21 +109,25 @@ class Placer:
     def _note_runner(
         self, placement: Placement, tags: list[Commented], values: Values, executor: str, section: str, more: str = ""
     ) -> None:
-        slots = values.job.used_slots
-        if not slots:  # a template's tags were noted for each of its jobs
-            which = (
-                f"with the tags {', '.join(f'`{tag.text}`' for tag in tags)}" if tags else "that takes untagged jobs"
-            )
-            values.job.account.setup(
-                Subject.LABEL,
-                placement.span,
-                f"Register a runner {which}, with the {executor} executor{more}.",
-                section,
-            )
+        if not values.job.slots:  # a template's tags were noted for each of its jobs
+            users = self.wanted.setdefault((f"{executor} executor{more}", section), {})
+            users.setdefault(tuple(tag.text for tag in tags), []).append((values.job.account, placement.span))
+
+    def note_runners(self) -> None:
+        """One item of the checklist for each kind of runner."""
+        for (kind, section), users in self.wanted.items():
+            listed = [f"`{', '.join(tags)}`" if tags else "untagged jobs" for tags in users]
+            for start in range(0, len(listed), MOST_LISTED_RUNNERS):
+                note = (
+                    f"Register a runner with the {kind} for {'; '.join(listed[start : start + MOST_LISTED_RUNNERS])}."
+                )
+                for places in list(users.values())[start : start + MOST_LISTED_RUNNERS]:
+                    for account, span in places:
+                        account.setup(Subject.LABEL, span, note, section)
 
     def _in_pod(self, unit: Unit, pod: Pod, tags: list[Commented], values: Values) -> Keywords:
         assert unit.placement and unit.part.machine
-        wanted = unit.pod_container or pod.default_container or "jnlp"
+        wanted = unit.pod_container or default_container(pod)
         container = next((each for each in pod.containers if each.name == wanted), None)
         is_inherited = (
             "inheritFrom" in pod.settings
@@ -133,7 +140,7 @@ class Placer:
         self.meanings |= dict.fromkeys(names, "")
         tags = [*tags, *map(Commented, names)]
         keywords: Keywords = {"tags": tags}
-        used = {wanted, "jnlp", pod.default_container, *map(pod_container, each(unit.part.machine.body))}
+        used = {wanted, "jnlp", default_container(pod), *map(pod_container, each(unit.part.machine.body))}
         images = {each.name: early_text(each.image, values) for each in pod.containers if each.image}
         if None in images.values():
             raise UntranslatableError("the pod's images are known only at run time")
@@ -157,14 +164,24 @@ class Placer:
             values,
             "kubernetes",
             section,
-            ", and give it the pod's volumes, tolerations and account",
+            " and the pod's volumes, tolerations and account",
         )
         return keywords
 
 
+def _image_name(container: Container, values: Values) -> str | None:
+    """None unless a runner can pull the image before the script starts."""
+    built = values.job.names.built_images
+    try:
+        image = image_name(container, built)
+    except UntranslatableError:
+        return None
+    return early_text(image, values) if image and image.key not in built else None
+
+
 def _image(name: str, container: Container, settings: runners.DockerSettings, values: Values) -> object:
     job = values.job
-    job.variables |= {variable: value for variable, value in settings.variables.items()}
+    job.variables |= settings.variables
     if container.settings.get("registryCredentialsId"):
         job.account.setup(
             Subject.SECRET, container.span, f"Let the runner pull `{name}`, through the variable `DOCKER_AUTH_CONFIG`."

@@ -1,7 +1,7 @@
 """What steps read, set and do, and ways to rebuild a tree of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -10,6 +10,7 @@ from cilint.ir.conditions import Condition, Equals, HasLabel, atoms
 from cilint.ir.placement import Container, Dockerfile, Placement, Value
 from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.scenario import subjects_of
+from cilint.ir.source import Span
 from cilint.ir.steps import Result, Step, Steps
 from cilint.ir.text import Choice, Hole, Text
 from cilint.jenkins.step_table import step_info
@@ -22,6 +23,7 @@ UNSTABLE, FAILED = "BUILD_UNSTABLE", "BUILD_FAILED"
 RESULT_FLAGS = frozenset((UNSTABLE, FAILED))
 MOST_CHOICES = 200  # in one text, as they would be written out
 _REFERENCES: WeakKeyDictionary[Step | Text | Condition, tuple[Reference, ...]] = WeakKeyDictionary()
+_TEST_THE_RESULT = ("success", "failure", "unstable", "unsuccessful")
 _RECORDS = (Container, Dockerfile, Placement, ir.Credential)
 
 
@@ -92,7 +94,17 @@ def has_too_many_choices(text: Text) -> bool:
 
 
 def each(steps: Steps) -> Iterator[Step]:
-    return (step for step, _ in ir.walk(steps))
+    """Every step in written order."""
+    pending = list(reversed(steps))
+    while pending:
+        yield (step := pending.pop())
+        for block in reversed(step.blocks()):
+            pending += reversed(block)
+
+
+def shape(steps: Steps) -> tuple[Span, ...]:
+    """Equal for steps that come from the same code."""
+    return tuple(step.span for step in each(steps) if not step.blocks())
 
 
 def reads(steps: Steps) -> Counter[str]:
@@ -102,7 +114,9 @@ def reads(steps: Steps) -> Counter[str]:
         for reference in references(step):
             if reference.kind is Kind.RUNTIME:
                 found.update(RESULT_FLAGS if reference.name == RESULT.name else (reference.name,))
-        if isinstance(step, ir.Post):
+        if isinstance(step, ir.Post) and any(
+            hook.outcome in _TEST_THE_RESULT and has_effect(hook.body) for hook in step.hooks
+        ):
             found.update(RESULT_FLAGS)
     return found
 
@@ -196,6 +210,11 @@ def guarded_body(stage: ir.Stage) -> Steps:
 def rebuild(steps: Steps, change: Callable[[Step], Steps]) -> Steps:
     """The steps with `change` applied to each, inner ones first."""
     return tuple(new for step in steps for new in change(_with_blocks(step, change)))
+
+
+def without_steps(steps: Steps, dropped: Collection[Step]) -> Steps:
+    """For steps that hold no others."""
+    return rebuild(steps, lambda step: () if step in dropped else (step,)) if dropped else steps
 
 
 def _with_blocks(step: Step, change: Callable[[Step], Steps]) -> Step:

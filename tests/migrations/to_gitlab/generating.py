@@ -35,12 +35,12 @@ class _Generator:
 
     def control(self, body):
         """The blocks that mean the same around steps and around machines."""
-        test = self.random.choice(_TESTS)
+        test, error = self.random.choice(_TESTS), f"e{self.number()}"
         return [
             lambda: f"if ({test}) {{\n{body()}\n}}",
             lambda: f"if ({test}) {{\n{body()}\n}} else {{\n{body()}\n}}",
-            lambda: f"try {{\n{body()}\n}} catch (e) {{\n{body()}\n}}",
-            lambda: f"try {{\n{body()}\n}} catch (e) {{\n{body()}\nthrow e\n}}",
+            lambda: f"try {{\n{body()}\n}} catch ({error}) {{\n{body()}\n}}",
+            lambda: f"try {{\n{body()}\n}} catch ({error}) {{\n{body()}\nthrow {error}\n}}",
             lambda: f"try {{\n{body()}\n}} finally {{\n{body()}\n}}",
             lambda: f"catchError {{\n{body()}\n}}",
             lambda: f"warnError('flaky') {{\n{body()}\n}}",

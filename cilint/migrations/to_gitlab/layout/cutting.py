@@ -5,6 +5,7 @@ caches and running services. It is cut only where a job cannot go on: at another
 """
 
 from cilint.ir import steps as ir
+from cilint.ir.placement import Pod
 from cilint.ir.steps import Step, Steps
 from cilint.jenkins.parameters import literal_of
 from cilint.jenkins.parts import Part, needs_machine, split
@@ -19,6 +20,10 @@ def pod_container(step: Step) -> str | None:
     if isinstance(step, ir.Wrapper) and step.name == "container":
         return literal_of(step.arguments.get("name")) or "?"
     return None
+
+
+def default_container(pod: Pod) -> str:
+    return pod.default_container or literal_of(pod.settings.get("agentContainer")) or "jnlp"
 
 
 def cut(flow: Steps) -> list[Part]:
@@ -41,7 +46,7 @@ def cut(flow: Steps) -> list[Part]:
             entered = [
                 [step for step in path if pod_container(step)] for path in paths if isinstance(path[-1], ir.Shell)
             ]
-            if len({pod_container(steps[-1]) if steps else pod.default_container for steps in entered}) > 1:
+            if len({pod_container(steps[-1]) if steps else default_container(pod) for steps in entered}) > 1:
                 cuts.update(step for steps in entered for step in steps)
     # Rebuilding a block keeps its span, and the splitter rebuilds some.
     places = {(type(step), step.span) for step in cuts}

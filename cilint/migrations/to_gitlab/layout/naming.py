@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from cilint.ir import steps as ir
-from cilint.ir.conditions import HasLabel
+from cilint.ir.conditions import TRUE, HasLabel
 from cilint.ir.pipeline import When
 from cilint.migrations.carried import derived_tag
 from cilint.migrations.to_gitlab.formulas import conjuncts
@@ -42,6 +42,8 @@ def _outermost_stages(steps: ir.Steps) -> list[str]:
 def _family(unit: Unit, shares_its_stage: bool) -> str:
     around = [stage.name.shown for stage in unit.part.stages if not stage.axes]
     inside = _outermost_stages(unit.part.steps)
+    if unit.axes and len(inside) != 1 and around and unit.part.stages[-1].axes and not shares_its_stage:
+        return around[-1]
     clause = next((frame.clause for frame in reversed(unit.part.frames) if frame.clause), "")
     if inside and (shares_its_stage or not around or (unit.axes and len(inside) == 1)):
         listed = ", ".join(inside)
@@ -52,7 +54,10 @@ def _family(unit: Unit, shares_its_stage: bool) -> str:
         return " ".join(["Approve", *around[-1:]])
     if isinstance(gate, ir.Downstream) and gate.target and (shares_its_stage or not around):
         return f"Start {gate.target.shown}"
-    return around[-1] if around else "pipeline"
+    label = unit.placement.label if unit.placement else TRUE
+    return (
+        around[-1] if around else "pipeline" if label is TRUE else f"On {', '.join(map(derived_tag, conjuncts(label)))}"
+    )
 
 
 def _variant(unit: Unit, twins: list[Unit]) -> str:
@@ -70,11 +75,11 @@ def allowed(name: str) -> str:
     return f"{name} job".strip() if name in _KEYWORDS or not name else name
 
 
-def unique(name: str, taken: set[str]) -> str:
+def unique(name: str, taken: set[str], form: str = "{} ({})") -> str:
     candidate, number = name, 1
     while candidate in taken:
         number += 1
-        candidate = f"{name} ({number})"
+        candidate = form.format(name, number)
     taken.add(candidate)
     return candidate
 

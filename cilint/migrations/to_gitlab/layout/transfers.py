@@ -16,7 +16,16 @@ from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.script.files import STASHES
-from cilint.migrations.to_gitlab.survey import FAILED, RESULT_FLAGS, UNSTABLE, each, is_raised, rebuild, wipes, works
+from cilint.migrations.to_gitlab.survey import (
+    FAILED,
+    RESULT_FLAGS,
+    UNSTABLE,
+    each,
+    is_raised,
+    wipes,
+    without_steps,
+    works,
+)
 
 WORKSPACE = "."
 RESULT_JOB = "Result"
@@ -43,11 +52,21 @@ def _share_workspaces(units: list[Unit]) -> None:
             writers = [other for other in on_machine.setdefault(machine, []) if other in unit.earlier]
             on_machine[machine].append(unit)
             for other in writers:
-                if any(works(step) and not isinstance(step, _KEEP_FILES) for step in each(other.steps)):
+                if any(map(_may_write, each(other.steps))):
                     other.hands_on = [WORKSPACE]
                     unit.sources.append(other)
-                    note = "The workspace goes from job to job as an artifact, within GitLab's size limit. What lies outside it, such as built images, does not."
+                    note = (
+                        "The workspace goes from job to job as an artifact, within GitLab's size limit. "
+                        "What lies outside it, such as built images, does not, and deleted files come back."
+                    )
                     unit.account.approximate(Subject.ARTIFACT, machine.span, note)
+
+
+def _may_write(step: Step) -> bool:
+    only_reads = isinstance(step, (*_KEEP_FILES, ir.Fail, ir.SetResult)) or (
+        isinstance(step, ir.Action) and step.capture
+    )
+    return works(step) and not only_reads and not survey.publishes(step)
 
 
 def _drop_last_wipes(unit: Unit) -> None:
@@ -60,7 +79,7 @@ def _drop_last_wipes(unit: Unit) -> None:
             unit.account.approximate(
                 Subject.COMMAND, step.span, "The runner cleans the workspace before the next job, not after this one."
             )
-    unit.steps = rebuild(unit.steps, lambda step: () if step in last else (step,)) if last else unit.steps
+    unit.steps = without_steps(unit.steps, last)
 
 
 def _defer_results(units: list[Unit]) -> None:
@@ -72,7 +91,7 @@ def _defer_results(units: list[Unit]) -> None:
     deferring = [unit for unit in raising if unit.may_warn]
     if not deferring:
         return
-    lightest = min(deferring, key=lambda unit: bool(unit.placement and needs_gpu(unit.placement)))
+    lightest = min(deferring, key=lambda unit: (unit.is_on_windows, bool(unit.placement and needs_gpu(unit.placement))))
     span, account = lightest.part.span, Account(lightest.account.ledger)
     flags = {flag for unit in deferring for flag in survey.sets(unit.steps)}
     steps = tuple(
@@ -88,12 +107,13 @@ def _defer_results(units: list[Unit]) -> None:
         family=RESULT_JOB,
         earlier=set(units),
     )
-    if lightest.placement and lightest.placement.label and not lightest.placement.pod:
+    verdict.is_on_windows = lightest.is_on_windows
+    if lightest.placement and not lightest.placement.pod:
         verdict.placement = Placement(lightest.placement.span, lightest.placement.label)
     for unit in units:
         unit.later.add(verdict)
     for unit in deferring:
-        note = f"After a result that Jenkins carries on from, the job ends with a warning and the last job, `{RESULT_JOB}`, fails."
+        note = f"After a result that Jenkins carries on from, the job only warns, and the job `{RESULT_JOB}` fails."
         unit.account.approximate(Subject.FAILURE, unit.part.span, note)
     units.append(verdict)
 
@@ -112,6 +132,9 @@ def _pass_values(units: list[Unit]) -> None:
                 ):
                     unit.passes_on |= {name}
                     reader.sources.append(unit)
+                    if environment:
+                        note = f"`{name}` reaches later jobs in a dotenv report: one line, in which GitLab expands `$`."
+                        reader.account.approximate(Subject.VARIABLE, unit.part.span, note)
 
 
 def _runs_commands(unit: Unit) -> bool:

@@ -22,10 +22,8 @@ class Unit:
     placement: Placement | None = None
     pod_container: str = ""
     checks_out: bool = False
-    allows_failure: bool = False
     name: str = ""
     family: str = ""  # the name without the matrix cell
-    variant: str = ""  # what tells it from other units of its part
     earlier: set["Unit"] = field(default_factory=set)  # all that it waits for
     later: set["Unit"] = field(default_factory=set)
     sources: list["Unit"] = field(default_factory=list)  # whose artifacts it needs
@@ -33,6 +31,7 @@ class Unit:
     hands_on: list[str] = field(default_factory=list)  # paths for later jobs
     in_place: set[Step] = field(default_factory=set)
     may_warn: bool = False
+    is_on_windows: bool = False
 
     @property
     def axes(self) -> dict[str, str]:

@@ -14,12 +14,15 @@ from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
 from cilint.migrations.to_gitlab.layout.crossing import Crossing, is_gate
 from cilint.migrations.to_gitlab.layout.cutting import cut, pod_container
+from cilint.migrations.to_gitlab.layout.preparation import Preparation, is_windows
 from cilint.migrations.to_gitlab.layout.rules import at_creation
 from cilint.migrations.to_gitlab.layout.tags import alternatives
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.names import Names
 from cilint.migrations.to_gitlab.script.checkouts import is_plain_checkout
 from cilint.migrations.to_gitlab.survey import Manual, each, only_tells, rebuild, wipes, works
+
+_OF_WINDOWS = frozenset((ir.Dialect.BATCH, ir.Dialect.POWERSHELL))
 
 
 class Planner:
@@ -28,15 +31,14 @@ class Planner:
         self.solver = solver
         self.ledger = ledger
         self.whole = pipeline.source.span(0, len(pipeline.source.text))
-        self.owners: dict[Step, list[str]] = {}  # the source jobs of each leaf, or of an empty stage
-        for job in pipeline.jobs:
-            for step in each(job.steps):
-                self.owners.setdefault(step, []).append(job.name)
+        preparation = Preparation(pipeline, Account(ledger))
+        self.flow = preparation.run()
+        self.owners = preparation.owners
         self.checked_out: dict[Step, bool] = {}  # for each machine in use so far, whether it has the sources
         self.is_used: set[Step] = set()
 
-    def units(self, flow: Steps) -> list[Unit]:
-        parts = cut(flow)
+    def units(self) -> list[Unit]:
+        parts = cut(self.flow)
         crossing = Crossing(parts)
         set_by_jobs = {name for part in crossing.working for name in survey.sets(part.steps)}
         found: dict[Part, list[Unit]] = {}
@@ -67,7 +69,7 @@ class Planner:
                 else:
                     _account_for_idle(part, account)
         units = [unit for part in parts for unit in found[part]]
-        units = units or [self._only_unit(flow)]
+        units = units or [self._only_unit(self.flow)]
         for unit in units:
             for before in unit.earlier:
                 before.later.add(unit)
@@ -104,7 +106,7 @@ class Planner:
         for step in leading:
             account.exact(Subject.COMMAND, step.span, "The runner makes a clean checkout.")
         self.checked_out[machine] = state or bool(leading)
-        return rebuild(steps, lambda step: () if step in leading else (step,))
+        return survey.without_steps(steps, leading)
 
     def _placed(self, unit: Unit, inherited: Steps) -> list[Unit]:
         """One unit for each machine that its work may be sent to."""
@@ -118,6 +120,8 @@ class Planner:
         if machine is None:
             return [unit]
         unit.checks_out = self.checked_out[machine]
+        dialects = {step.dialect for step in each(unit.steps) if isinstance(step, ir.Shell)}
+        unit.is_on_windows = bool(dialects & _OF_WINDOWS) or (is_windows(machine) and dialects <= {ir.Dialect.PWSH})
         entered = [
             name
             for step in (*(frame.step for frame in part.frames), *each(part.steps))
@@ -125,6 +129,9 @@ class Planner:
         ]
         unit.pod_container = entered[-1] if entered else ""
         placements = [each for placement in machine.placements for each in alternatives(placement, self.names)]
+        if len(placements) > len(machine.placements):
+            note = "A parameter in a label can hold an expression, so each of its known values has a job of its own."
+            unit.account.approximate(Subject.LABEL, machine.placements[0].span, note)
         possible = [
             each for each in placements if self.solver.possible(all_of(unit.condition, each.when))
         ] or placements[:1]
@@ -221,7 +228,7 @@ def _account_for_idle(part: Part, account: Account) -> None:
     for step in each(part.steps):
         if only_tells(step) or wipes(step):
             account.approximate(
-                Subject.COMMAND, step.span, "It only notifies, decorates or tidies up between jobs, and is left out."
+                Subject.COMMAND, step.span, "Steps between jobs that only notify, decorate or tidy up are left out."
             )
         elif isinstance(step, ir.Fail | ir.SetResult):
             account.exact(Subject.FAILURE, step.span, "The job that failed has failed the pipeline.")

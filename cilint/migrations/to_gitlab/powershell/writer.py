@@ -1,5 +1,7 @@
 """Writes a tree of steps as PowerShell, in which a step that fails throws, as on Jenkins."""
 
+import re
+
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Equals
 from cilint.ir.references import Kind, Reference
@@ -11,22 +13,22 @@ from cilint.migrations.to_gitlab.names import is_name
 from cilint.migrations.to_gitlab.powershell.values import expression, pattern, quote, test
 from cilint.migrations.to_gitlab.script import code, manual
 from cilint.migrations.to_gitlab.script.actions import published_paths, tool_home
+from cilint.migrations.to_gitlab.script.checkouts import is_simple_checkout, source_of
 from cilint.migrations.to_gitlab.script.code import Code, Item
 from cilint.migrations.to_gitlab.script.failures import NEED_HISTORY, catches_failures, hook_condition
 from cilint.migrations.to_gitlab.script.files import ARCHIVE, KEPT_LATER, STASHES, gitlab_paths
 from cilint.migrations.to_gitlab.script.job import VALUES_FILE, WARNING_STATUS, Job, Scope
-from cilint.migrations.to_gitlab.script.scopes import bound_values
+from cilint.migrations.to_gitlab.script.scopes import bound_values, wrapper_variables
 from cilint.migrations.to_gitlab.script.shell import note_predefined
 from cilint.migrations.to_gitlab.script.values import Values, resolved
-from cilint.migrations.to_gitlab.survey import Manual, each, flag_for, has_effect, only_tells, plugin_name
+from cilint.migrations.to_gitlab.survey import Manual, flag_for, has_effect, only_tells, plugin_name
 
 _THREW = Equals(Reference(Kind.RUNTIME, "STAGE_THREW"), "true")
 
 
-def needs_powershell(steps: Steps) -> bool:
-    return any(
-        isinstance(step, ir.Shell) and step.dialect in (Dialect.BATCH, Dialect.POWERSHELL) for step in each(steps)
-    )
+def _from_shell(expansions: str) -> str:
+    """For a text that holds nothing special but variables."""
+    return '"' + re.sub(r"\$\{?(\w+)(?::\?)?\}?", r"${env:\1}", expansions) + '"'
 
 
 def _clauses(*clauses: tuple[str, Code]) -> Item:
@@ -136,8 +138,12 @@ class PowerShellWriter:
         if name == "tool" and step.capture:
             return self._set(
                 step.capture.name,
-                f"$env:{tool_home(step.arguments.get('name'), Values(job), step.span).strip('${}:?')}",
+                _from_shell(tool_home(step.arguments.get("name"), Values(job), step.span)),
             )
+        if name in ("git", "checkout") and is_simple_checkout(step):
+            source = (expression(text, job) for text in source_of(step, job.account))
+            job.account.exact(Subject.COMMAND, step.span)
+            return [code.line(job.call("Get-Repository", *source))]
         if not survey.wipes(step):
             raise UntranslatableError(f"cilint has no form of `{name}` for a Windows job")
         job.account.exact(Subject.COMMAND, step.span)
@@ -184,6 +190,9 @@ class PowerShellWriter:
                 return self.sequence(step.body, scope)
             case ir.Wrapper() if only_tells(step):
                 return [*manual.left_out(step, job), *self.sequence(step.body, scope)]
+            case ir.Wrapper() if (variables := wrapper_variables(step, Values(job))) is not None:
+                written = {name: _from_shell(value.replace("/bin:", "\\bin;")) for name, value in variables.items()}
+                return self._with_variables(written, step.body, scope)
             case ir.Branch():
                 return self._branch(step, scope)
             case ir.InDirectory():
@@ -202,9 +211,7 @@ class PowerShellWriter:
                     for credential in step.credentials
                     for name, value in bound_values(credential, Values(job)).items()
                 }
-                written = {
-                    name: '"' + value.replace("${", "${env:").replace(":?}", "}") + '"' for name, value in bound.items()
-                }
+                written = {name: _from_shell(value) for name, value in bound.items()}
                 return self._with_variables(written, step.body, scope)
         return self._survivor(step, scope)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from cilint.ir import steps as ir
 from cilint.ir.placement import Value
+from cilint.ir.references import Kind
 from cilint.ir.source import Span
 from cilint.ir.text import Literal, Text
 from cilint.jenkins.parameters import literal_of, text_of
@@ -82,6 +83,17 @@ def _read_file(step: ir.Action, values: Values) -> Code:
     return [code.command(f"cat {_word(step, 'file', values)}")]
 
 
+def _read_document(step: ir.Action, values: Values) -> Code:
+    """The text, from which `Values` takes each field where it is used."""
+    _only_with(step, "file")
+    if step.name == "readProperties":
+        note = "Properties are read as plain `name=value` lines, without escapes or continued lines."
+        values.job.account.approximate(Subject.VARIABLE, step.span, note)
+        return [code.command(f"cat {_word(step, 'file', values)}")]
+    values.job.account.setup(Subject.SETTING, step.span, "Install `xmllint` on the runner, to read `pom.xml`.")
+    return [code.command(f"xmllint {_word(step, 'file', values, 'pom.xml')}")]
+
+
 def _unpack(step: ir.Action, values: Values) -> Code:
     _only_with(step, "zipFile", "file", "dir", "quiet")
     folder = _word(step, "dir", values, ".")
@@ -96,10 +108,38 @@ def _touch(step: ir.Action, values: Values) -> Code:
 
 
 def _image_command(step: ir.Action, values: Values) -> Code:
-    image = _word(step, "image", values)
-    if step.name == "docker.pull" or step.arguments.get("tag") is None:
-        return [code.command(f"docker {step.name.partition('.')[2]} {image}")]
-    raise UntranslatableError("the image is pushed under another tag")
+    image, tag = (text_of(step.arguments.get(name), step.span) for name in ("image", "tag"))
+    assert image
+    target = in_registry(image, step.arguments.get("registryUrl"))
+    if step.name == "docker.pull":
+        return [code.command(f"docker pull {values.word(target)}")]
+    if tag:
+        old = re.search(r":[^:/]*$|$", target.shown)
+        if any(hole.reference.kind is not Kind.FACT for hole in target.slice(0, old.start() if old else 0).holes()):
+            note = "An image whose name is computed is taken to have its tag, if any, written out."
+            values.job.account.approximate(Subject.VARIABLE, step.span, note)
+        target = Text(
+            (*target.slice(0, old.start() if old else 0).pieces, Literal(":", step.span), *tag.pieces), step.span
+        )
+    tagging = [code.command(f"docker tag {values.word(image)} {values.word(target)}")] if target is not image else []
+    return [*tagging, *[code.command(f"docker push {values.word(target)}")] * (step.name == "docker.push")]
+
+
+def in_registry(image: Text, url: Value) -> Text:
+    """The image under the name by which Jenkins would push or pull it."""
+    if url is None or literal_of(url) == "":
+        return image
+    registry = text_of(url, image.span) or image
+    host = re.match(r"(?:\w+://)?([^/]*)", registry.shown)
+    if not host or host[1].endswith("docker.io") or image.shown.startswith(host[1]):
+        return image
+    if registry.shown.startswith("$"):
+        raise UntranslatableError("the registry's address is computed")
+    return Text((*registry.slice(*host.span(1)).pieces, Literal("/", image.span), *image.pieces), image.span)
+
+
+def _file_exists(step: ir.Action, values: Values) -> Code:
+    return [code.safe(f"if [ -e {_word(step, 'file', values)} ]; then printf true; else printf false; fi")]
 
 
 def tool_home(name: Value, values: Values, span: Span) -> str:
@@ -115,10 +155,6 @@ def tool_home(name: Value, values: Values, span: Span) -> str:
     )
     values.job.read.add(variable)
     return f"${{{variable}:?}}"
-
-
-def _tool(step: ir.Action, values: Values) -> Code:
-    return [code.command(f'printf %s "{tool_home(step.arguments.get("name"), values, step.span)}"')]
 
 
 def _entries(value: Value) -> Iterator[tuple[str, Value]]:
@@ -174,11 +210,14 @@ _WRITERS: dict[str, Callable[[ir.Action, Values], Code]] = {
     "sleep": _sleep,
     "writeFile": _write_file,
     "readFile": _read_file,
+    "readMavenPom": _read_document,
+    "readProperties": _read_document,
     "unzip": _unpack,
     "untar": _unpack,
     "touch": _touch,
-    "tool": _tool,
     "docker.push": _image_command,
     "docker.pull": _image_command,
+    "docker.tag": _image_command,
+    "fileExists": _file_exists,
 }
-_PRINT_THEIR_VALUE = ("readFile", "tool")
+_PRINT_THEIR_VALUE = ("readFile", "fileExists", "readMavenPom", "readProperties")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from cilint.ir import steps as ir
@@ -15,7 +16,7 @@ from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.job import Scope
 from cilint.migrations.to_gitlab.script.manual import left_out
 from cilint.migrations.to_gitlab.script.values import Values, joined
-from cilint.migrations.to_gitlab.survey import has_effect, only_tells
+from cilint.migrations.to_gitlab.survey import each, has_effect, only_tells
 
 if TYPE_CHECKING:
     from cilint.migrations.to_gitlab.script.writer import Writer
@@ -77,7 +78,7 @@ def _child(writer: Writer, steps: Steps, scope: Scope) -> tuple[Code, Code, Code
     job = writer.job
     outer, read = job.functions, job.read
     job.functions, job.read = set(), set()
-    before, body, restore = writer.isolated(steps, scope._replace(in_child=True))
+    before, body, restore = writer.isolated(steps, scope._replace(in_child=True), is_process=True)
     needed = sorted(job.read | ({"kept"} if "keep" in job.functions else set()))
     defined = [item._replace(comment="") for item in definitions(job.functions, job.names.everywhere)]
     job.functions, job.read = outer | (job.functions & {"keep"}), read | job.read
@@ -139,6 +140,16 @@ def _in_container(writer: Writer, step: ir.InContainer, values: Values, scope: S
 
 
 def _loop(writer: Writer, step: ir.Loop, values: Values, scope: Scope) -> Code:
+    keyword = re.match(r"\w*", step.span.text)
+    if (
+        keyword
+        and keyword[0] in ("while", "waitUntil")
+        and not step.variable
+        and any(isinstance(inner, ir.Leave) for inner in each(step.body))
+    ):
+        body = writer.sequence(step.body, scope._replace(is_last=False, repeats=True, in_loop=True))
+        writer.job.account.exact(Subject.ORDER, step.span)
+        return [code.block("while true; do", [*body, *[code.safe("sleep 1")] * (keyword[0] == "waitUntil")], "done")]
     if step.items is None or not step.variable:
         if not has_effect(step.body):
             return writer.unless_idle(step.body, step.span, "what the loop goes through is not known", scope)

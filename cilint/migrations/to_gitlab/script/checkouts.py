@@ -4,10 +4,11 @@ import re
 
 from cilint.ir import steps as ir
 from cilint.ir.placement import Value
+from cilint.ir.references import Kind, Reference
 from cilint.ir.text import Text
 from cilint.jenkins.parameters import literal_of
 from cilint.migrations.ledger import Subject
-from cilint.migrations.to_gitlab.account import UntranslatableError
+from cilint.migrations.to_gitlab.account import Account, UntranslatableError
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.values import Values
@@ -22,7 +23,7 @@ def _is_own(value: Value) -> bool:
     return (
         isinstance(value, Text)
         and value.literal is None
-        and bool(re.fullmatch(r"scm(\.\w+)?", next(value.holes()).reference.name))
+        and bool(re.fullmatch(r"scm(\.[\w.\[\]()]+)?", next(value.holes()).reference.name))
     )
 
 
@@ -45,24 +46,33 @@ def _is_of_this_commit(step: ir.Action) -> bool:
     described = _described(step)
     if _is_own(described.get("scm", described.get("0"))):
         return True
-    return _is_own(described.get("userRemoteConfigs")) and _is_own(described.get("branches"))
+    remotes, branches = described.get("userRemoteConfigs"), described.get("branches")
+    return all(map(_is_own, (_only(remotes, "url") or remotes, _only(branches, "name") or branches)))
 
 
 def is_plain_checkout(step: ir.Step) -> bool:
     """Whether the step does just what a runner does before the script."""
-    if not isinstance(step, ir.Action) or step.name != "checkout" or (step.capture and step.capture.read):
-        return False
-    return _is_of_this_commit(step) and not _extensions(step)
+    return (
+        isinstance(step, ir.Action)
+        and step.name == "checkout"
+        and _is_of_this_commit(step)
+        and is_simple_checkout(step)
+    )
 
 
 def _only(value: Value, key: str) -> Value:
     return value[0].get(key) if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) else None
 
 
-def _source(step: ir.Action, values: Values) -> tuple[str, str]:
-    """The address and the revision, as words."""
+def is_simple_checkout(step: ir.Action) -> bool:
+    return not _extensions(step) and not (step.capture and step.capture.read)
+
+
+def source_of(step: ir.Action, account: Account) -> tuple[Text, Text]:
+    """The address and the revision."""
     if _is_of_this_commit(step):
-        return '"$CI_REPOSITORY_URL"', '"$CI_COMMIT_SHA"'
+        own, commit = Reference(Kind.SECRET, "CI_REPOSITORY_URL"), Reference(Kind.VARIABLE, "GIT_COMMIT")
+        return Text.hole(own, step.span), Text.hole(commit, step.span)
     described = _described(step)
     if step.name == "git":
         url, secret = described.get("url"), described.get("credentialsId")
@@ -84,12 +94,13 @@ def _source(step: ir.Action, values: Values) -> tuple[str, str]:
         raise UntranslatableError("Jenkins chooses among the branches that match a pattern")
     if isinstance(secret, Text) and secret.shown:
         note = f"Give the runner access to {url.shown}, which Jenkins had through the credential `{secret.shown}`."
-        values.job.account.setup(Subject.SECRET, step.span, note)
-    return values.word(url), values.word(branch)
+        account.setup(Subject.SECRET, step.span, note)
+    return url, branch
 
 
 def write_checkout(step: ir.Action, values: Values) -> Code:
-    items = [code.command(values.job.call("git_checkout", *_source(step, values)))]
+    url, revision = map(values.word, source_of(step, values.job.account))
+    items = [code.command(values.job.call("git_checkout", url, revision, *[revision] * (step.name == "git")))]
     folder = None
     for extension in _extensions(step):
         kind = _kind(extension)

@@ -20,6 +20,8 @@ class Item(NamedTuple):
     chains: bool = False  # it is one command that can stand in `a && b`, where errexit is off
     can_fail: bool = True
     opens_document: bool = False  # operators go on its first line
+    needs_subshell: bool = False  # to stand in `a && b`
+    is_conditional: bool = False  # it is one generated `if`
     is_program: bool = False  # it is one line that runs one program, so that another can run it
 
 
@@ -87,7 +89,7 @@ def one_line(code: Code) -> str | None:
     if not code or any(item.comment or len(item.lines) != 1 or re.search(r"#|[&;]$", item.lines[0]) for item in code):
         return None
     joined = "; ".join(item.lines[0] for item in code)
-    return joined if len(joined) <= LONGEST_JOINED_LINE else None
+    return joined if len(joined) <= LONGEST_JOINED_LINE or len(code) == 1 else None
 
 
 def subshell(code: Code) -> Item:
@@ -104,11 +106,15 @@ def conditional(test: str, then: Code, otherwise: Code | None = None) -> Item:
     if short and (not otherwise or (other and not other.startswith("if "))):
         text = f"if {test}; then {short}; {f'else {other}; ' if other else ''}fi"
         if len(text) <= LONGEST_JOINED_LINE:
-            return line(text, can_fail=fails)
+            return line(text, can_fail=fails)._replace(is_conditional=True)
     lines = [*line(f"if {test}; then").lines, *body(then)]
+    if len(otherwise) == 1 and otherwise[0].is_conditional and not otherwise[0].comment:
+        first, *rest = otherwise[0].lines
+        ending = [f"el{first}", *rest] if rest else [f"el{first.removesuffix('; fi')}", "fi"]
+        return Item((*lines, *ending), can_fail=fails, is_conditional=True)
     if otherwise:
         lines += ["else", *body(otherwise)]
-    return Item((*lines, "fi"), can_fail=fails)
+    return Item((*lines, "fi"), can_fail=fails, is_conditional=True)
 
 
 def followed_by(item: Item, operator: str) -> Item:
@@ -131,6 +137,8 @@ def as_test(code: Code) -> Item | None:
     items = commands(code)
     if not items or not all(item.chains for item in items):
         return None
+    code = [subshell([item])._replace(chains=True) if item.needs_subshell else item for item in code]
+    items = commands(code)
     if len(code) == 1 and not code[0].comment:
         return code[0]
     chained = [followed_by(item, "&&") if item.lines and item is not items[-1] else item for item in code]
@@ -162,6 +170,8 @@ def rethrow(status: str) -> Item:
 def captured(name: str, code: Code, keeps_line_ends: bool) -> Code:
     """Keeps what the code prints. bash turns errexit off inside `$(...)`."""
     inner = code if len(code) == 1 and code[0].chains else [safe("set -e"), *code]
+    if len(code) == 1 and (only := one_line(inner)) and only.startswith("(set +o pipefail; "):
+        inner = [line(only[1:-1])]  # the substitution is a subshell already
     if keeps_line_ends:
         inner = [safe("set -e"), subshell(code), safe("echo .")]
     joined = one_line(inner)

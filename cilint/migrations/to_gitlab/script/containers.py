@@ -1,14 +1,15 @@
 """Containers that the script builds and starts itself."""
 
 import re
+from collections.abc import Collection, Hashable
 
 from cilint.ir import steps as ir
 from cilint.ir.placement import Container, Dockerfile
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Literal, Piece, Text
-from cilint.jenkins.parameters import literal_of
 from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.script import code
+from cilint.migrations.to_gitlab.script.actions import in_registry
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.scopes import log_in
 from cilint.migrations.to_gitlab.script.shell import note_predefined
@@ -28,11 +29,14 @@ def build_step(tag: Text, dockerfile: Dockerfile, span: Span, needs_context: boo
             for piece in (part.pieces if isinstance(part, Text) else [Literal(part, span)])
         ]
 
+    def quoted(path: Text) -> tuple[str | Text, ...]:
+        return (path,) if re.fullmatch(r"[\w./+-]+", path.shown) else ('"', path, '"')
+
     file, context, arguments = dockerfile.file, dockerfile.context, dockerfile.arguments
     pieces = text("docker build -t ", tag)
     pieces += text(" ", arguments) if arguments and arguments.shown.strip() else []
-    pieces += text(' -f "', file, '"') if file else []
-    pieces += text(' "', context, '"') if context else text(" .") if needs_context or not arguments else []
+    pieces += text(" -f ", *quoted(file)) if file else []
+    pieces += text(" ", *quoted(context)) if context else text(" .") if needs_context or not arguments else []
     return ir.Shell(span, (Text(pieces, span),), ir.Dialect.SH, errexit=True, pipefail=False)
 
 
@@ -45,13 +49,7 @@ def run_options(arguments: Text | None, values: Values) -> str:
     quotation = ""
     for piece in merged(arguments):
         if not isinstance(piece, Literal):
-            if isinstance(piece, Choice) and any(
-                re.search(r"""["'$](?!\{)""", text.shown) for _, text in Text((piece,), piece.span).alternatives()
-            ):
-                raise UntranslatableError(
-                    "the container's arguments are chosen at run time, and hold quotes or variables"
-                )
-            parts.append((values.expansion(piece), True))
+            parts.append((values.expansion(_unquoted(piece) if isinstance(piece, Choice) else piece), True))
             continue
         for token in re.findall(r"(?s)\$\w+|\$\{\w+\}|\s+|.", piece.text):
             if token in "\"'" and quotation in ("", token):
@@ -66,13 +64,26 @@ def run_options(arguments: Text | None, values: Values) -> str:
     return joined(parts).strip()
 
 
-def image_name(container: Container) -> Text | None:
-    """With the registry that Jenkins would pull it from."""
+def _unquoted(choice: Choice) -> Choice:
+    """A variable's value is only split into words, so the choice must need no more than that."""
+
+    def plain(text: Text) -> Text:
+        pieces: list[Piece] = []
+        for piece in merged(text):
+            if isinstance(piece, Literal):
+                piece = piece._replace(text=re.sub(r"""(["'])([^\s"']+)\1""", r"\2", piece.text))
+                if re.search(r"""["'$]""", piece.text):
+                    raise UntranslatableError("the container's arguments are chosen, and hold quotes or variables")
+            pieces.append(_unquoted(piece) if isinstance(piece, Choice) else piece)
+        return Text(pieces, text.span)
+
+    return choice._replace(then=plain(choice.then), otherwise=plain(choice.otherwise))
+
+
+def image_name(container: Container, built: Collection[Hashable]) -> Text | None:
+    """With the registry that Jenkins would pull it from, unless the pipeline has `built` it."""
     image = container.image
-    registry = re.sub(r"^\w+://|/.*$", "", literal_of(container.settings.get("registryUrl")) or "")
-    if image is None or not registry or "docker.io" in registry or image.shown.startswith(registry):
-        return image
-    return Text((Literal(f"{registry}/", image.span), *image.pieces), image.span)
+    return in_registry(image, container.settings.get("registryUrl")) if image and image.key not in built else image
 
 
 def logging_in(container: Container, values: Values) -> Code:
@@ -81,7 +92,7 @@ def logging_in(container: Container, values: Values) -> Code:
 
 
 def run_in(container: Container, values: Values, passed: list[str], limit: str, script: Code) -> code.Item:
-    image = image_name(container)
+    image = image_name(container, values.job.names.built_images)
     words = [
         *passed,
         "--pull always" * (container.settings.get("alwaysPull") is True),

@@ -9,11 +9,12 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, all_of, any_of, negate
 from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.steps import Result, Steps
+from cilint.ir.text import Hole, Literal
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.code import Code
-from cilint.migrations.to_gitlab.script.job import Scope
+from cilint.migrations.to_gitlab.script.job import Job, Scope
 from cilint.migrations.to_gitlab.script.values import Values, resolved
 from cilint.migrations.to_gitlab.survey import FAILED, each, flag_for, has_effect, publishes, references
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from cilint.migrations.to_gitlab.script.writer import Writer
 
 MOST_LISTED_ATTEMPTS = 10
+JOB_STATUS = "CI_JOB_STATUS"
 TIMED_OUT = 124  # the status of `timeout`
 _ANY_FAILURE = ("", "def", "Object", "Throwable", "Exception", "IOException", "AbortException", "any", "all")
 NEED_HISTORY = ("changed", "fixed", "regression", "notBuilt")
@@ -99,9 +101,7 @@ def write_tolerate(writer: Writer, step: ir.Tolerate, scope: Scope) -> Code:
 def write_retry(writer: Writer, step: ir.Retry, scope: Scope) -> Code:
     job = writer.job
     if step.settings.get("conditions"):
-        job.account.approximate(
-            Subject.FAILURE, step.span, "It retried only after the loss of an agent, and is not retried here."
-        )
+        job.account.approximate(Subject.FAILURE, step.span, "A `retry` for the loss of an agent is left out.")
         return writer.sequence(step.body, scope)
     if step.attempts is None:
         raise UntranslatableError("the number of attempts is computed")
@@ -160,11 +160,33 @@ def _with_hooks(writer: Writer, steps: Steps, hooks: tuple[ir.Hook, ...], scope:
         return [*items, *_hooks(writer, hooks, scope._replace(is_last=False), None)]
     after = scope._replace(is_last=False, depth=scope.depth + 1)
     if scope.owns_exit and scope.is_last and not scope.directory:
+        if (
+            not scope.in_child
+            and not job.keeps_files
+            and not job.flags
+            and all(_only_says(hook.body, job) for hook in hooks)
+        ):
+            job.after_script = _hooks(writer, hooks, scope, JOB_STATUS)
+            return writer.sequence(steps, scope._replace(owns_exit=False))
         return _on_exit(writer, steps, hooks, after, status)
     before, body, restore = writer.isolated(steps, scope)
     handling = _hooks(writer, hooks, after, status)
     job.account.exact(Subject.FAILURE, hooks[0].span)
     return [*before, *code.attempt(body, status), *restore, *handling, code.rethrow(status)]
+
+
+def _only_says(steps: Steps, job: Job) -> bool:
+    """Whether the steps only print what another shell could print too."""
+
+    def early_only(step: ir.Echo) -> bool:
+        return all(
+            isinstance(piece, Literal) or (isinstance(piece, Hole) and job.names.is_known_early(piece.reference))
+            for piece in step.message.pieces
+        )
+
+    return not has_effect(steps) and all(
+        isinstance(step, ir.Action) or (isinstance(step, ir.Echo) and early_only(step)) for step in each(steps)
+    )
 
 
 def _runs_after_failure(hook: ir.Hook) -> bool:
@@ -190,9 +212,9 @@ def _on_exit(writer: Writer, steps: Steps, hooks: tuple[ir.Hook, ...], scope: Sc
         *restore,
         *_hooks(writer, hooks, inner, status),
         code.line(f'[ "${status}" -eq 0 ] || exit 1') if job.may_warn else code.rethrow(status),
-        *job.ending,
     ]
-    job.ending = []
+    if not scope.in_child:
+        handling, job.ending = [*handling, *job.ending], []
     job.account.exact(Subject.FAILURE, hooks[0].span)
     function = code.block("finish() {", handling, "}")._replace(comment="Runs last, however the commands below end.")
     return [function, code.safe("trap finish EXIT"), *body]
@@ -202,7 +224,11 @@ def _hooks(writer: Writer, hooks: tuple[ir.Hook, ...], scope: Scope, status: str
     """Each clause runs even if one before it failed. Without `status`, the stage is known not to have thrown."""
     job = writer.job
     items: Code = []
-    threw = negate(Equals(Reference(Kind.RUNTIME, f"${status}"), "0")) if status else FALSE
+    threw = (
+        negate(Equals(Reference(Kind.RUNTIME, f"${status}"), "success" if status == JOB_STATUS else "0"))
+        if status
+        else FALSE
+    )
     for index, hook in enumerate(hooks):
         condition = resolved(hook_condition(hook.outcome, threw), job)
         if hook.outcome in NEED_HISTORY:
@@ -219,7 +245,7 @@ def _hooks(writer: Writer, hooks: tuple[ir.Hook, ...], scope: Scope, status: str
             )
         elif hook.outcome != "finally":
             job.account.exact(Subject.GUARD, hook.span)
-        if status and hook.outcome != "finally" and reads_result(hook.body):
+        if status not in (None, JOB_STATUS) and hook.outcome != "finally" and reads_result(hook.body):
             items.append(code.conditional(f'[ "${status}" -ne 0 ]', writer.raise_flag(FAILED, scope)))
         if status and (index < len(hooks) - 1 or job.may_warn) and has_effect(hook.body):
             before, body, restore = writer.isolated(hook.body, scope._replace(depth=scope.depth + 1))

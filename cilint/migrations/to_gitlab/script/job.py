@@ -12,7 +12,7 @@ from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab.account import Account
 from cilint.migrations.to_gitlab.names import Names
-from cilint.migrations.to_gitlab.script.code import Code
+from cilint.migrations.to_gitlab.script.code import Code, Item
 from cilint.project.project import Project
 from cilint.records import record
 
@@ -68,6 +68,8 @@ class Job:
     functions: set[str] = field(default_factory=set)
     predefined: dict[str, str] = field(default_factory=dict)  # Jenkins' variables that scripts read, and GitLab's
     copies: dict[str, str] = field(default_factory=dict)  # variables to copy before the script can change them
+    constants: dict[str, Code] = field(default_factory=dict)  # sets each value that depends only on the run
+    inherited: set[str] = field(default_factory=set)  # variables that the source sets to what they already are
     variables: dict[str, str] = field(default_factory=dict)
     outputs: Outputs = field(default_factory=Outputs)
     read: set[str] = field(default_factory=set)  # the variables that generated code expands
@@ -75,6 +77,10 @@ class Job:
     ending: Code = field(default_factory=list)  # fails the job if a step set a result; empty once it is written
     may_warn: bool = False  # the job can end with WARNING_STATUS
     condition: Condition = TRUE  # what its rules test
+    repeated: frozenset[Step] = frozenset()  # calls that stand in more than one place with the same arguments
+    helpers: dict[str, Item] = field(default_factory=dict)  # the functions that those became
+    keeps_files: bool = False
+    after_script: Code = field(default_factory=list)
     stage_guards: frozenset[Span] = frozenset()
 
     def predefined_variables(self) -> dict[str, str]:
@@ -83,7 +89,7 @@ class Job:
     def note_test(self, guard: Span) -> None:
         """Records that a guard became a test in the script."""
         if guard in self.stage_guards:
-            note = "The script tests it, because the stage shares its job's workspace or the answer comes at run time."
+            note = "The script tests a stage's guard, because the stage shares its job's workspace or the answer comes at run time."
             self.account.approximate(Subject.GUARD, guard, note)
         else:
             self.account.exact(Subject.GUARD, guard)

@@ -1,7 +1,10 @@
 """The commands that enter a block: its variables, credentials, tools and agents."""
 
+import re
+
 from cilint.ir import steps as ir
 from cilint.ir.placement import Value
+from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 from cilint.jenkins.parameters import literal_of
@@ -48,6 +51,11 @@ def enter_environment(step: ir.WithEnvironment, values: Values) -> Code:
 def secret(identifier: Value, role: str, values: Values, span: Span, is_file: bool = False) -> str:
     """An expansion for one part of a credential, which fails if nobody has created it."""
     known = literal_of(identifier)
+    match identifier.key if isinstance(identifier, Text) else ():
+        case (Reference(kind=Kind.VARIABLE, name=variable, transforms=()),) if (
+            variable not in values.job.names.environment
+        ):
+            known = f"${variable}"  # the site names it once for all runs
     if known is None:
         raise UntranslatableError("the credential's id is computed")
     ending, holds = _ROLES.get(role) or (f"_{upper_snake(role.removesuffix('Variable'))}", role)
@@ -93,18 +101,9 @@ def log_in(url: Value, identifier: Value, values: Values, span: Span) -> Code:
 
 def enter_wrapper(step: ir.Wrapper, values: Values) -> tuple[Code, bool]:
     """The commands, and whether they need a shell of their own even at the end of a job."""
-    name, arguments, job = plugin_name(step), plugin_arguments(step), values.job
-    if name == "tools":
-        return [item for kind, tool in arguments.items() for item in _use_tool(kind, tool, values, step.span)], False
-    if name in ("withMaven", "withAnt", "withGradle", "nodejs") and not any(
-        "onfig" in key or "Opts" in key for key in arguments
-    ):
-        kinds = {"maven": "maven", "jdk": "jdk", "installation": "ant", "nodeJSInstallationName": "nodejs"}
-        tools = [(kinds[key], tool) for key, tool in arguments.items() if key in kinds]
-        job.account.approximate(
-            Subject.SETTING, step.span, f"Only the tools of `{name}` are kept; GitLab does not collect its reports."
-        )
-        return [item for kind, tool in tools for item in _use_tool(kind, tool, values, step.span)], False
+    name, arguments = plugin_name(step), plugin_arguments(step)
+    if (variables := wrapper_variables(step, values)) is not None:
+        return [code.line(f'export {variable}="{value}"') for variable, value in variables.items()], False
     if name == "sshagent":
         listed = arguments.get("credentials")
         keys = [
@@ -120,26 +119,51 @@ def enter_wrapper(step: ir.Wrapper, values: Values) -> tuple[Code, bool]:
         return items, bool(items)
     if name == "configFileProvider":
         return _managed_files(step, values), False
-    if name in ("Xvnc", "xvnc", "Xvfb", "xvfb"):
-        job.account.setup(
-            Subject.SETTING, step.span, "Run an X server on the runner, and set the variable `DISPLAY` to it."
-        )
-        return [code.line(': "${DISPLAY:?}"')], False
-    if name == "throttle":
-        job.account.setup(
-            Subject.SETTING, step.span, "Limit how many of these jobs run at once with the runner's `limit`."
-        )
-        return [], False
-    if name in table("steps")["server-settings"]:
-        job.account.exact(Subject.SETTING, step.span)
-        return [], False
     raise UntranslatableError(f"GitLab has nothing like the block `{name}`")
 
 
-def _use_tool(kind: str, name: Value, values: Values, span: Span) -> Code:
-    home = tool_home(name, values, span)
-    variable = table("steps")["tool-homes"].get(kind)
-    return [code.line("export " + (f'{variable}="{home}" ' if variable else "") + f'PATH="{home}/bin:$PATH"')]
+def wrapper_variables(step: ir.Wrapper, values: Values) -> dict[str, str] | None:
+    """For a block that does no more than set variables: each of them, as it stands between double quotes."""
+    name, arguments, account = plugin_name(step), plugin_arguments(step), values.job.account
+    if name == "tools":
+        return _tools(arguments, values, step.span)
+    if name in ("withMaven", "withAnt", "withGradle", "nodejs") and not any(
+        re.search("onfig|Opts|Repo", key) for key in arguments
+    ):
+        kinds = {"maven": "maven", "jdk": "jdk", "installation": "ant", "nodeJSInstallationName": "nodejs"}
+        if name == "withMaven":
+            account.approximate(
+                Subject.SETTING, step.span, "Only the tools of `withMaven` are kept; its reports and archives are not."
+            )
+        return _tools({kinds[key]: tool for key, tool in arguments.items() if key in kinds}, values, step.span)
+    if name == "withSonarQubeEnv":
+        account.setup(
+            Subject.SECRET, step.span, "Create the CI/CD variables `SONAR_HOST_URL` and, masked, `SONAR_TOKEN`."
+        )
+        return {"SONAR_HOST_URL": "${SONAR_HOST_URL:?}", "SONAR_AUTH_TOKEN": "${SONAR_TOKEN:?}"}
+    if name.lower() in ("xvnc", "xvfb"):
+        account.setup(
+            Subject.SETTING, step.span, "Run an X server on the runner, and set the variable `DISPLAY` to it."
+        )
+        return {"DISPLAY": "${DISPLAY:?}"}
+    if name == "cache":
+        account.approximate(
+            Subject.SETTING, step.span, "The job starts without its `cache`; add GitLab's keyword of that name."
+        )
+        return {}
+    if name == "throttle":
+        account.setup(
+            Subject.SETTING, step.span, "Limit how many throttled jobs run at once with the runner's `limit`."
+        )
+        return {}
+    return {} if name in table("steps")["server-settings"] else None
+
+
+def _tools(tools: dict[str, Value], values: Values, span: Span) -> dict[str, str]:
+    homes = {kind: tool_home(name, values, span) for kind, name in tools.items()}
+    known = table("steps")["tool-homes"]
+    path = {"PATH": "".join(f"{home}/bin:" for home in reversed(homes.values())) + "$PATH"} if homes else {}
+    return {known[kind]: home for kind, home in homes.items() if kind in known} | path
 
 
 def _managed_files(step: ir.Wrapper, values: Values) -> Code:

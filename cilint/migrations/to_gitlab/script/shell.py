@@ -1,7 +1,7 @@
 """One `sh` step as an item that keeps its own directory, variables and way of failing."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
 
 from cilint.ir import steps as ir
 from cilint.ir.references import Kind
@@ -16,6 +16,7 @@ from cilint.migrations.to_gitlab.script.job import Job, Scope
 from cilint.migrations.to_gitlab.script.values import Values, joined, merged, shortened
 from cilint.shell import nodes
 from cilint.shell.nodes import Quoting
+from cilint.shell.options import read_options
 from cilint.shell.script import Script, parse
 from cilint.shell.shebang import read_shebang
 
@@ -44,26 +45,35 @@ def write_shell(step: ir.Shell, values: Values, scope: Scope) -> Code:
     script = parse(text.shown)
     if script.readable and not script.body:
         return []
-    if not _fits_in_line(step, script, scope) or (spliced := _splice(text, script, values)) is None:
-        return [_as_program(text, values, "" if shebang else "bash" if step.dialect is Dialect.BASH else "sh")]
-    lines = _tidy(spliced, drops_shebang=bool(shebang))
+    spliced = _splice(text, script, values) if _can_be_rewritten(step, script) else None
+    if spliced is not None and _fits_in_line(step, script, scope):
+        return [_in_line(step, script, _tidy(spliced, drops_shebang=bool(shebang)), scope)]
+    if spliced is not None and shebang and "'" not in spliced and (scope.in_child or text.literal is not None):
+        lines = _tidy(spliced, drops_shebang=True)
+        opening = " ".join((shebang.interpreter, *shebang.arguments, "-c '"))
+        return [Item((opening, *code.indent(lines), "'"), chains=True)]
+    return [_as_program(text, values, "" if shebang else "bash" if step.dialect is Dialect.BASH else "sh")]
+
+
+def _in_line(step: ir.Shell, script: Script, lines: list[str], scope: Scope) -> Item:
+    """In a subshell only if it needs other options, could end in a failure that errexit ignores, or leaves a trace."""
     only = script.body[0].only_command if len(script.body) == 1 and not script.body[0].background else None
     is_simple = isinstance(only, nodes.Simple) and not script.state_changes
     chains = _is_one_list(script) and not re.search(r"#|<<|[;\\]$", "\n".join(lines))
     is_program = chains and is_simple and len(lines) == 1 and not re.search(r"^\w+=|^[\[(]|[<>`]|\$\(", lines[0])
-    item = Item(tuple(lines), chains=chains and is_simple, is_program=is_program)
-    options = ["+e"] * (not step.errexit and not is_simple)
-    if not scope.in_child and not step.pipefail and script.has_pipe and not _starts_with_pipefail(script):
-        options.append("+o pipefail")
+    item = Item(tuple(lines), chains=chains, needs_subshell=not is_simple, is_program=is_program)
+    opening = read_options(
+        [word for command in takewhile(lambda each: each.name == "set", script.commands) for word in command.arguments]
+    ).changes
+    options = ["+e"] * (not step.errexit and not is_simple and "errexit" not in opening)
+    options += ["+o pipefail"] * (
+        not scope.in_child and not step.pipefail and script.has_pipe and "pipefail" not in opening
+    )
     if options:
-        return [code.subshell([code.safe(f"set {' '.join(options)}"), item])._replace(chains=chains)]
-    if (
-        script.ends_unchecked
-        or (script.state_changes and (scope.has_ending or not scope.is_last))
-        or (chains and not is_simple and scope.is_caught)
-    ):
-        return [code.subshell([item])._replace(chains=chains)]
-    return [item]
+        return code.subshell([code.safe(f"set {' '.join(options)}"), item])._replace(chains=chains)
+    if script.ends_unchecked or (script.state_changes and (scope.has_ending or not scope.is_last)):
+        return code.subshell([item])._replace(chains=chains)
+    return item
 
 
 def note_predefined(text: str, job: Job, span: Span) -> None:
@@ -71,16 +81,11 @@ def note_predefined(text: str, job: Job, span: Span) -> None:
     called = (job.project.find(name) for name in set(re.findall(r"[\w./-]+\.(?:sh|bash|py)\b", text)))
     for script in (text, *(source.text for source in called if source)):
         for name in re.findall(r"""(?:\$\{?|%|env:|environ\W+(?:get\W+)?|getenv\W+)([A-Z_]{6,})""", script):
-            is_jenkins = name in variables_to("gitlab") and name not in job.names.environment | {*job.names.parameters}
-            if is_jenkins and (script is text or variables_to("gitlab")[name].name):
+            is_jenkins = name in variables_to("gitlab") and name not in job.names.parameters
+            if is_jenkins and (
+                variables_to("gitlab")[name].name or (script is text and name not in job.names.environment)
+            ):
                 job.predefined[name] = job.names.predefined(name, job.account, span)
-
-
-def _starts_with_pipefail(script: Script) -> bool:
-    first = next(
-        (command for command in script.commands if command.name != "set" or "pipefail" in command.arguments), None
-    )
-    return first is not None and first.name == "set" and not any(word[:1] == "+" for word in first.arguments)
 
 
 def _is_one_list(script: Script) -> bool:
@@ -90,22 +95,32 @@ def _is_one_list(script: Script) -> bool:
     return all(isinstance(command, nodes.Simple) for command in script.all_commands) and not script.functions
 
 
-def _fits_in_line(step: ir.Shell, script: Script, scope: Scope) -> bool:
-    """Whether the runner's shell, or a subshell of it, does what a shell of its own would."""
-    if not script.readable or script.unclosed_documents or step.login or step.dialect is Dialect.OTHER:
+def _can_be_rewritten(step: ir.Shell, script: Script) -> bool:
+    """Whether it is a sh or bash script that does not depend on being a file of its own."""
+    if not script.readable or script.unclosed_documents or step.dialect is Dialect.OTHER:
         return False
     shebang = read_shebang(script.text)
-    if shebang and (shebang.interpreter not in ("sh", "bash") or re.search(r"[^-exv]", "".join(shebang.arguments))):
+    if shebang and (
+        shebang.interpreter not in ("sh", "bash") or not re.fullmatch(r"[-\w]*", "".join(shebang.arguments))
+    ):
         return False
-    if scope.in_child and step.dialect is Dialect.BASH:
+    ends_in_backslash = script.text.rstrip().endswith("\\") and not script.text.rstrip(" \t").endswith("\\\n")
+    return not ends_in_backslash and not any(read.name in ("0", "BASH_SOURCE", "LINENO") for read in script.reads)
+
+
+def _fits_in_line(step: ir.Shell, script: Script, scope: Scope) -> bool:
+    """Whether the shell that is running, or a subshell of it, does what a shell of its own would."""
+    shebang = read_shebang(script.text)
+    if (
+        step.login
+        or (scope.in_child and step.dialect is Dialect.BASH)
+        or any(read.name in ("$", "PPID") for read in script.reads)
+    ):
         return False
-    if any(read.name in ("$", "0", "BASH_SOURCE", "PPID", "LINENO") for read in script.reads):
-        return False
-    if re.search(r"\\\s*\Z", script.text) and not script.text.rstrip(" \t").endswith("\\\n"):
-        return False
+    if shebang:
+        return not re.search(r"[^-exv]", "".join(shebang.arguments))
     # Only dash keeps errexit inside `$(a; b)`.
-    inner = (body for command in script.all_commands for body in nodes.substitutions(command))
-    return bool(shebang) or not any(len(body) > 1 for body in inner)
+    return not any(len(body) > 1 for command in script.all_commands for body in nodes.substitutions(command))
 
 
 def _splice(text: Text, script: Script, values: Values) -> str | None:
@@ -226,7 +241,7 @@ def _tidy(text: str, drops_shebang: bool) -> list[str]:
     free = [part for part in lines if part and not isinstance(part, Verbatim)]
     hangs = not text[:1].isspace() and not drops_shebang and len(free) > 1
     margins = [part[: len(part) - len(part.lstrip())] for part in free[hangs:]]
-    margin = len(commonprefix(margins))
+    margin = min(map(len, margins), default=0)
     kept = "  " if hangs and lines[0].endswith("\\") else ""
     return [
         lines[0].lstrip(),
@@ -235,7 +250,7 @@ def _tidy(text: str, drops_shebang: bool) -> list[str]:
 
 
 def _dedent(line: str, margin: int) -> str:
-    rest = line[margin:]
+    rest = line[margin:] if not line[:margin].strip() else line.lstrip()
     stripped = rest.lstrip(" \t")
     return rest[: len(rest) - len(stripped)].replace("\t", "  ") + stripped
 

@@ -70,7 +70,6 @@ class Values:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.prelude: Code = []
-        self.temporaries: list[str] = []
 
     def take_prelude(self) -> Code:
         taken, self.prelude = self.prelude, []
@@ -103,13 +102,14 @@ class Values:
     def expansion(self, piece: Hole | Choice) -> str:
         if isinstance(piece, Hole):
             return self.value_of(piece.reference, piece.span, spliced=True)
-        wanted = piece.via if is_name(piece.via) else "choice"
-        if wanted in self.temporaries:
-            wanted += str(len(self.temporaries) + 1)
-        name = self.job.names.fresh("choice", wanted, wanted)
-        self.temporaries.append(wanted)
-        self.prelude += self.assignment(name, Text((piece,), piece.span))
-        self.job.read.add(name)
+        job, text = self.job, Text((piece,), piece.span)
+        name = job.names.fresh("choice", text.key, piece.via.lower() if is_name(piece.via) else "choice")
+        if not job.names.is_constant(text):
+            assigning = self.assignment(name, text)  # which may add to the prelude itself
+            self.prelude += assigning
+        elif name not in job.constants:
+            job.constants[name] = self.assignment(name, text)
+        job.read.add(name)
         return f"${{{name}}}"
 
     def assignment(self, name: str, text: Text, keyword: str = "") -> Code:
@@ -139,7 +139,7 @@ class Values:
             expansion = f"${{{self.variable(reference, span)}{fallback}}}"
         if reference.kind is Kind.RUNTIME and self.job.names.is_trimmed_at_once(reference.name):
             transforms = transforms[1:]
-        for transform in transforms:
+        for transform in _with_fields(transforms):
             if transform.name not in _CHANGE_NOTHING:
                 expansion = f"$({self._transformed(shortened(expansion, ''), transform)})"
         return expansion
@@ -164,6 +164,16 @@ class Values:
                 return f'printf %.{count}s "{value}"'
             case ("drop" | "substring", (int(start),)) if start >= 0:
                 return f"{feed} tail -c +{start + 1}"
+            case ("readMavenPom", (str(name),)):
+                return self.job.call("pom_field", f'"{value}"', quote(name))
+            case ("readProperties", (str(name),)) if "/" not in name:
+                return self.job.call("property", f'"{value}"', quote(regexes.escape(name)))
+            case ("capitalize", ()):
+                return f"{feed} awk '{{ print NR == 1 ? toupper(substr($0, 1, 1)) substr($0, 2) : $0 }}'"
+            case ("length" | "size", ()):
+                return f"{feed} wc -m | tr -d ' '"
+            case ("field", (str(separator), int(index))) if len(separator) == 1 and index >= 0:
+                return f"{feed} cut -d {quote(separator)} -f {index + 1}"
             case ("replace", (str(old), str(new))) if old and "\n" not in old + new:
                 new = re.sub(r"[&\\]", r"\\\g<0>", new)
                 return f"{feed} {_substitution(regexes.escape(old), new, 'g')}"
@@ -194,8 +204,8 @@ class Values:
 
         equals, denial = ("=", "") if holds else ("!=", "! ")
         match atom:
-            case Equals(subject=Reference(name=status), value="0") if status.startswith("$"):
-                return f'[ "{status}" {"-eq" if holds else "-ne"} 0 ]'
+            case Equals(subject=Reference(name=status)) if status.startswith("$"):  # a variable of the generated code
+                return f'[ "{status}" {equals} {atom.value} ]'
             case Equals(subject=Reference(kind=Kind.VARIABLE | Kind.RUNTIME, transforms=()), value=None):
                 return f'[ {"-z" if holds else "-n"} "${{{self.variable(atom.subject, span)}+set}}" ]'
             case Equals(subject=Reference(kind=Kind.VARIABLE, transforms=()), value=""):
@@ -213,11 +223,26 @@ class Values:
                 options = ["-i"] * ignores_case + ["-e"] * pattern.startswith("-")
                 return denial + self.job.call("matches", value(atom.subject), *options, quote(pattern))
             case Changed():
+                self.job.read |= {"CI_MERGE_REQUEST_DIFF_BASE_SHA", "CI_COMMIT_BEFORE_SHA", "CI_COMMIT_SHA"}
                 return denial + self.job.call("changed", quote(regexes.extended(globs.to_pattern(atom.glob))[0]))
             case Exists():
                 path = re.sub(r"\\(.)", r"\1", atom.glob)
                 return f"[ {denial}-e {quote(path)} ]"
         raise UntranslatableError(f"the test {excerpt(atom.code if isinstance(atom, Opaque) else '')} is not known")
+
+
+def _with_fields(transforms: tuple[Transform, ...]) -> list[Transform]:
+    """With `field` for each `split` at a plain character that is followed by an index."""
+    found: list[Transform] = []
+    for transform in transforms:
+        pattern = (
+            found[-1].arguments[0] if found and found[-1].name == "split" and len(found[-1].arguments) == 1 else None
+        )
+        if transform.name == "getAt" and isinstance(pattern, str) and re.fullmatch(r"\\\W|[^\\.|$^*+?()\[]", pattern):
+            transform = Transform("field", (pattern[-1], *transform.arguments))
+            found.pop()
+        found.append(transform)
+    return found
 
 
 def _substitution(pattern: str, replacement: str, flags: str) -> str:

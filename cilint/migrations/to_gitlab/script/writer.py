@@ -10,9 +10,9 @@ from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.formulas import widen
 from cilint.migrations.to_gitlab.layout.rules import is_fixed
-from cilint.migrations.to_gitlab.names import is_parameter_itself
+from cilint.migrations.to_gitlab.names import changes_nothing
 from cilint.migrations.to_gitlab.script import blocks, code, failures, files
-from cilint.migrations.to_gitlab.script.actions import write_action
+from cilint.migrations.to_gitlab.script.actions import tool_home, write_action
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.containers import build_step
 from cilint.migrations.to_gitlab.script.job import VALUES_FILE, Job, Scope
@@ -22,6 +22,7 @@ from cilint.migrations.to_gitlab.script.shell import write_shell
 from cilint.migrations.to_gitlab.script.values import Values, resolved
 from cilint.migrations.to_gitlab.survey import Manual, flag_for, has_effect, only_tells
 
+SHORTEST_FUNCTION = 8  # lines
 _SUBJECTS: dict[type[Step], Subject] = {
     ir.Assign: Subject.VARIABLE,
     ir.WithEnvironment: Subject.VARIABLE,
@@ -42,7 +43,8 @@ class Writer:
 
     def sequence(self, steps: Steps, scope: Scope) -> Code:
         inner = scope._replace(is_last=False)
-        return [item for step in steps for item in self.step(step, scope if step is steps[-1] else inner)]
+        last = next((step for step in reversed(steps) if not (isinstance(step, ir.Action) and only_tells(step))), None)
+        return [item for step in steps for item in self.step(step, scope if step is last else inner)]
 
     def step(self, step: Step, scope: Scope) -> Code:
         values = Values(self.job)
@@ -60,7 +62,7 @@ class Writer:
             case ir.Stage():
                 return self._stage(step, scope)
             case ir.Call():
-                return self.sequence(step.body, scope)
+                return self._call(step, scope)
             case ir.Branch():
                 return self._branch(step.condition, step.body, step.otherwise, step.span, scope)
             case ir.Try():
@@ -71,6 +73,8 @@ class Writer:
                 return failures.write_retry(self, step, scope)
             case ir.Post():
                 return failures.write_post(self, step, scope)
+            case ir.Parallel(branches=(_,)):
+                return self.sequence(step.branches, scope)
             case ir.Parallel():
                 return failures.write_parallel(self, step, scope)
         return blocks.write_block(self, step, values, scope)
@@ -104,6 +108,19 @@ class Writer:
                 return [code.safe(step.keyword)]
         raise UntranslatableError(_why_not(step))
 
+    def _call(self, step: ir.Call, scope: Scope) -> Code:
+        """A long helper that is called in the same way more than once becomes a shell function."""
+        job = self.job
+        if step not in job.repeated or scope.in_child or scope.in_loop:
+            return self.sequence(step.body, scope)
+        body = self.sequence(step.body, scope._replace(is_last=False, owns_exit=False))
+        lines = tuple(code.body(body))
+        if len(lines) < SHORTEST_FUNCTION:
+            return body
+        name = job.names.function(step.name, lines)
+        job.helpers[name] = code.Item((f"{name}() {{", *lines, "}"), can_fail=False)
+        return [code.line(name, can_fail=code.can_fail(body))]
+
     def _stage(self, step: ir.Stage, scope: Scope) -> Code:
         heading = "\n".join(filter(None, (f"Stage: {step.name.shown}", step.comment)))
         return [code.comment(heading), *self.sequence(survey.guarded_body(step), scope)]
@@ -121,7 +138,8 @@ class Writer:
         try:
             test, denial = values.test(condition, span), values.test(negate(condition), span)
         except UntranslatableError as error:
-            return self.unless_idle((*body, *otherwise), span, str(error), scope)
+            parked = (ir.Branch(span, body, FALSE, otherwise),) if has_effect((*body, *otherwise)) else ()
+            return self.unless_idle(parked, span, str(error), scope)
         arms = [
             self.sequence(steps, scope._replace(given=self._assuming(holds, scope), owns_exit=False))
             for steps, holds in ((body, condition), (otherwise, negate(condition)))
@@ -141,7 +159,7 @@ class Writer:
         """For steps under a guard that has no translation."""
         if has_effect(steps):
             return self.step(Manual(span, steps, Subject.GUARD, reason), scope)
-        self.job.account.approximate(Subject.GUARD, span, f"It only guards messages, which are left out: {reason}.")
+        self.job.account.approximate(Subject.GUARD, span, f"Messages under a test are left out, since {reason}.")
         return []
 
     def _say(self, step: ir.Echo | ir.Fail, values: Values) -> Code:
@@ -173,6 +191,10 @@ class Writer:
         job, capture = self.job, step.capture
         if isinstance(step, ir.Action) and only_tells(step):
             return left_out(step, job)
+        if isinstance(step, ir.Action) and step.name == "tool":
+            home = tool_home(step.arguments.get("name"), values, step.span)
+            value = capture.name if capture else "tool"
+            return [code.line(f'{job.names.runtime(value)}="{home}"'), *self._publish(value, scope)]
         if isinstance(step, ir.Action):
             items = write_action(step, values, scope)
             capture = capture if capture and capture.read else None
@@ -197,7 +219,7 @@ class Writer:
         job = self.job
         if step.environment and (
             step.name in scope.overridden
-            or (is_parameter_itself(step.name, step.value) and step.name not in job.names.assigned)
+            or (changes_nothing(step.name, step.value) and step.name not in job.names.assigned)
         ):
             items = []
         elif step.environment:
@@ -216,7 +238,7 @@ class Writer:
         items = [code.safe(self.job.call("keep", name))] if value in scope.kept else []
         if value in self.job.passes_on:
             self.job.outputs.reports["dotenv"] = [VALUES_FILE]
-            items.append(code.safe(f"""printf '{name}=%s\\n' "${name}" >>"$CI_PROJECT_DIR/{VALUES_FILE}\""""))
+            items.append(code.command(self.job.call("pass_on", name, f'"${name}"')))
         return items
 
     def escaping(self, steps: Steps, scope: Scope) -> frozenset[str]:
@@ -237,13 +259,15 @@ class Writer:
         self.job.functions.add("keep")
         return [code.safe(f"restore {' '.join(sorted(map(self.job.names.runtime, values)))}")]
 
-    def isolated(self, steps: Steps, scope: Scope, catches: bool = False) -> tuple[Code, Code, Code]:
+    def isolated(
+        self, steps: Steps, scope: Scope, catches: bool = False, is_process: bool = False
+    ) -> tuple[Code, Code, Code]:
         """What goes before a subshell, the steps as its code, and what brings their values out of it."""
         kept = self.escaping(steps, scope)
         inner = scope._replace(
             is_last=True,
             has_ending=False,
-            owns_exit=False,
+            owns_exit=is_process,
             in_loop=False,
             is_caught=scope.is_caught or catches,
             kept=scope.kept | kept,

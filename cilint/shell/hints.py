@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 
 from cilint.shell.fates import Cause
+from cilint.shell.purposes import Purpose, purpose
 
 _MOST_FOLDERS = 8
-_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
-_HANDLER = re.compile(r"\|\|(?! *(?:exit [1-9]|false))|\belse\b|\bif !")
+_NO_WORK = (Purpose.UTILITY, Purpose.PROBE, Purpose.CLEANUP, Purpose.FETCH)
+_LEAD = re.compile(r"(?:\s+|(?:if|elif|then|else|do|while|until|[!{])(?=\s|$)|\w+=\S*)*+")
 _AND_THEN_MORE = re.compile(r"(?<![\\&|\s])[ \t]*[;\n]\s*\S")
 _DECLARED = re.compile(r"\b(?:export|local|readonly|declare|typeset) (?:[^\n`$\\]|\\.|\$(?!\())*+[`$]", re.DOTALL)
 _FUNCTION = re.compile(r"(?<![\w-])([\w-]+) *\( *\)|function +([\w-]+)")
@@ -32,24 +33,24 @@ _SYNTAX = re.compile(r"""['"`({)}]|<<|\b(?:if|fi|do|done|case|esac)\b""")
 
 @lru_cache(maxsize=4096)
 def possible_losses(text: str, errexit: bool | None, pipefail: bool | None) -> frozenset[Cause]:
-    """The ways in which the script might lose a failure, given its first options. ARGUMENT is only that of `echo`."""
+    """The ways in which the script might lose a failure of real work, given its first options."""
     substitutes = "$(" in text or "`" in text
     defines = "()" in text or "( )" in text or "function" in text
     functions = {first or second for first, second in _FUNCTION.findall(text)} if defines else set()
     joined = text.find("&&")
     hints = {
-        Cause.PIPE: "|" in text and (not pipefail or "pipefail" in text) and _PIPE.search(text),
-        Cause.AND_LIST: joined >= 0 and _AND_THEN_MORE.search(text, joined),
-        Cause.NEGATION: "! " in text,
+        Cause.PIPE: "|" in text and (not pipefail or "pipefail" in text) and _follows_work(text, "|"),
+        Cause.AND_LIST: joined >= 0 and _AND_THEN_MORE.search(text, joined) and _follows_work(text, "&&"),
+        Cause.NEGATION: "! " in text and re.search(r"(?:^|[\n;({]|then|do|else)\s*! ", text),
         Cause.NO_ERREXIT: errexit is False and not _STARTS_STRICT.match(text),
         Cause.SET_PLUS_E: " +" in text and "set " in text,
         Cause.TESTED: ("&&" in text or "||" in text)
         and (_mentions(text, functions, "&&", "||") or _TESTED_COMPOUND.search(text) or _tests_a_subshell(text)),
         Cause.SUBSTITUTION: substitutes and (_mentions(text, functions, "$(", "`") or _several_in_a_substitution(text)),
-        Cause.HANDLER: ("||" in text or "if " in text) and _HANDLER.search(text),
+        Cause.HANDLER: _follows_work(text, "||") or ("if " in text and _follows_work(text, "if ")),
         Cause.TRAP: "trap " in text and "exit 0" in text,
         Cause.DECLARATION: substitutes and _DECLARED.search(text),
-        Cause.ARGUMENT: substitutes and _ECHOED.search(text),
+        Cause.ARGUMENT: substitutes and _ECHOED.search(text),  # rules ask only about `echo`
         Cause.WAIT: "wait" in text and "&" in text,
     }
     return frozenset(cause for cause, hint in hints.items() if hint)
@@ -69,6 +70,29 @@ def possible_children(text: str) -> tuple[str, ...] | None:
         if len(folders) > _MOST_FOLDERS:
             return None
     return tuple({_under(folder, path) for folder in folders for path in paths})
+
+
+def _follows_work(text: str, mark: str) -> bool:
+    """Whether real work may stand before an operator, or in the condition of an `if`."""
+    if mark not in text:
+        return False
+    lines = (line for line in text.replace("\\\n", " ").replace("|\n", "| ").split("\n") if mark in line)
+    return any(_may_work(line.partition("then")[0] if mark == "if " else line.rpartition(mark)[0]) for line in lines)
+
+
+@lru_cache(maxsize=4096)
+def _may_work(line: str) -> bool:
+    if line.lstrip().startswith("#"):
+        return False
+    began_earlier = line.count(")") > line.count("(") or (line.count('"') + line.count("'")) % 2
+    if began_earlier or not line.strip() or "sh " in line:
+        return True
+    for part in re.split(r"[;|(`]|(?<!>)&(?!>)", line):
+        lead = _LEAD.match(part)
+        words = re.sub("[\"']", "", part[lead.end() if lead else 0 :]).split()
+        if words and purpose(words) not in _NO_WORK:
+            return True
+    return False
 
 
 def _tests_a_subshell(text: str) -> bool:

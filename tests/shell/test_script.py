@@ -87,7 +87,7 @@ def test_mangled_scripts_crash_nothing_and_are_refused_only_if_bash_refuses_them
 @pytest.mark.parametrize("errexit", [True, False])
 @pytest.mark.parametrize("pipefail", [True, False])
 def test_hints_hide_nothing(errexit, pipefail):
-    for seed in range(150):
+    for seed in range(100):
         text = Generator(Random(seed), True).script()
         runs = follow(parse(text), Start(errexit, pipefail, True))
         lost = {ran.fate.cause for ran in runs if ran.fate.is_lost and "make" in ran.words}

@@ -341,7 +341,7 @@ class Crossing(Comparison):
                 text = reader.forms(reader.script(side.text(path)).replace("\\", "/"))[-1]
                 for part in re.split(r",(?![^{]*\})", text):
                     plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip())
-                    yield re.sub(r"\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line
+                    yield re.sub(r"\$\{env\}:\w+|\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line
 
 
 def _words(form: str) -> list[str]:

@@ -116,6 +116,9 @@ class Body:
     def _trigger(self) -> Statements:
         notes = self.task.notes
         for step in self.task.steps(Downstream):
+            if step.parameters:
+                note = "Its variables go to the pipeline that it starts, and are not set in its own stage."
+                notes.approximate(Subject.VARIABLE, step.span, note)
             if self.task.has_child:
                 note = "The child pipeline's jobs are stages of this build, and start after this one."
                 if step.waits and not self.task.child_groups:

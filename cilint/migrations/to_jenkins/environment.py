@@ -48,11 +48,8 @@ class JobEnvironment:
         """A text that Groovy needs on the agent, inside the job's variables."""
         self._account_for(text, subject)
         named = self.named | self.own
-        if is_path:  # a variable that may hold a glob or a folder's name is spelled out, to be translated too
-            plain = (
-                name for name, (value, _) in named.items() if not value.pieces or re.fullmatch(r"[\w-]+", value.shown)
-            )
-            named = {name: named[name] for name in plain}
+        if is_path:  # a variable may hold a glob, so it is spelled out and translated with the rest
+            named = {name: pair for name, pair in named.items() if not pair[0].pieces}
         return self.values.text(text, named)
 
     def _account_for(self, text: Text, subject: Subject) -> None:
@@ -177,6 +174,8 @@ class Environments:
     def _export(self, job: JobEnvironment, name: str, text: Text, is_posix: bool) -> None:
         """Lets the shell put the value together. What Groovy computes reaches it through variables."""
         job.exported.add(name)
+        note = f"{name} is set only inside the scripts, since it holds a secret or Jenkins would mistake its name."
+        job.notes.approximate(Subject.VARIABLE, text.span, note)
         words = []
         for piece in text.pieces:
             part = Text((piece,), text.span)

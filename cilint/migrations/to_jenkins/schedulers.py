@@ -61,10 +61,10 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     name, function = _scheduler(given[general[0]].shown if general else "", tags, bool(flags))
     for variable in (*general[:1], *flags):
         if name:
-            note = f"The agent must submit to {name}, whose nodes must see its workspace."
+            note = f"The agent must be able to submit to {name}, whose nodes must see its workspace."
         else:
             note = (
-                "These options are for a scheduler that cilint does not know. On the agent, set SUBMIT_JOB to a command "
+                "cilint does not know the scheduler of these options. On the agent, set SUBMIT_JOB to a command "
                 "that takes them, runs its standard input as one batch job and exits with that job's status."
             )
         job.notes.setup(Subject.LABEL, given[variable].span, note)

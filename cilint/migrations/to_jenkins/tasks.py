@@ -110,6 +110,8 @@ def _add_tasks(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None, ma
         made.append(task)
         if (child := pipeline.child_of.get(job.name)) and _may_inline(task, child, made):
             task.has_child = True
+            for unread in child.unread if not child.jobs else ():
+                notes.out_of_sight(unread, child.unread)
             children = _add_tasks(child, ledger, task, made)
             if _waits(task):
                 task.child_groups = tuple(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from cilint.ir.conditions import FALSE, Condition
+from cilint.ir.conditions import FALSE, TRUE, Condition
 from cilint.ir.pipeline import Start
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_jenkins import scripts, timing
@@ -19,7 +19,7 @@ from cilint.migrations.to_jenkins.naming import Names
 from cilint.migrations.to_jenkins.placement import Labels
 from cilint.migrations.to_jenkins.sharing import Functions, Runs, shape
 from cilint.migrations.to_jenkins.tasks import Task
-from cilint.migrations.to_jenkins.values import Values
+from cilint.migrations.to_jenkins.values import Values, is_small
 
 
 def settle_guards(tasks: list[Task], values: Values, trigger: Condition) -> list[Task]:
@@ -30,7 +30,9 @@ def settle_guards(tasks: list[Task], values: Values, trigger: Condition) -> list
         span = task.job.guards[0].span if task.job.guards else task.job.span
         task.present = values.simplified(values.condition(task.present, span, task.notes), trigger)
         if task.notes.untranslated:
-            task.starts = (Start(),)  # it fails wherever it may run, however it would have started
+            # It fails wherever it may run, however it would have started. A long guard is not worth keeping for that.
+            task.starts = (Start(),)
+            task.present = task.present if is_small(task.present) else TRUE
         elif len(task.starts) > 1:
             conditions = (values.condition(start.test, span, task.notes) for start in task.starts)
             task.starts = tuple(replace(start, test=c) for start, c in zip(task.starts, conditions, strict=True))

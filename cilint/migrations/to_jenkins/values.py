@@ -181,8 +181,8 @@ class Values:
 
     def simplified(self, condition: Condition, given: Condition = TRUE) -> Condition:
         if (condition, given) not in self._simplified:
-            context = given if _is_small(given) else TRUE
-            shortest = self.solver.simplify(condition, context) if _is_small(condition) else condition
+            context = given if is_small(given) else TRUE
+            shortest = self.solver.simplify(condition, context) if is_small(condition) else condition
             self._simplified[condition, given] = shortest
         return self._simplified[condition, given]
 
@@ -260,7 +260,7 @@ class Values:
         return string(Code(code, late))
 
 
-def _is_small(condition: Condition) -> bool:
+def is_small(condition: Condition) -> bool:
     seen = set()
     for atom in atoms(condition):
         seen.add(atom)

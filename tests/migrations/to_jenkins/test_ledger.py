@@ -168,6 +168,11 @@ def test_a_large_pipeline_keeps_each_method_small(make_project):
     assert (trace.result, len(trace.commands)) == ("FAILURE", count + 48)
 
 
+def test_a_child_that_is_all_out_of_sight_fails_its_trigger(make_project):
+    files = {ENTRY: "t: {trigger: {include: child.yml}}", "child.yml": "include: {project: site/ci, file: a.yml}"}
+    assert run_jenkins(migrated(make_project, files).text).jobs == {"t": "FAILURE"}
+
+
 def test_child_pipelines_have_a_limit(make_project):
     child = "".join(f"j{n}: {{script: [make]}}\n" for n in range(MOST_JOBS_IN_CHILDREN + 1))
     migration = migrated(make_project, {ENTRY: "t: {trigger: {include: child.yml}}", "child.yml": child})

@@ -15,7 +15,7 @@ _FUNCTION = re.compile(r"(?<![\w-])([\w-]+) *\( *\)|function +([\w-]+)")
 _ECHOED = re.compile(r"(?:echo|printf) [^\n]{0,300}(?:\$\(|`)")
 _MOVES = re.compile(r"(?:cd|pushd) +([^\s;&|)]+)")
 _TESTED_COMPOUND = re.compile(r"[\s;](?:\}|(?:done|fi|esac)\b)[^\n;]{0,200}(?:&&|\|\||[\\|]\n)")
-_SUBSHELL = re.compile(r"(?:^|[\n;&|({]|then|do|else)\s*\((?!\()")
+_SUBSHELL = re.compile(r"(?:^|[\n;&|({]|then|do|else)[ \t]*\((?!\()")
 _SEVERAL_IN_SUBSTITUTION = re.compile(r"\$\((?:[^()\n;&\\]|\\.|(?<=>)&|\([^()\n;&]*\))*+[\n;&(]", re.DOTALL)
 _STARTS_STRICT = re.compile(r"(?:\s|#.*)*+set (?:-[a-df-z]+ )?(?:-[a-df-z]*e|-o errexit)")
 _INLINE = re.compile(
@@ -41,7 +41,7 @@ def possible_losses(text: str, errexit: bool | None, pipefail: bool | None) -> f
     hints = {
         Cause.PIPE: "|" in text and (not pipefail or "pipefail" in text) and _follows_work(text, "|"),
         Cause.AND_LIST: joined >= 0 and _AND_THEN_MORE.search(text, joined) and _follows_work(text, "&&"),
-        Cause.NEGATION: "! " in text and re.search(r"(?:^|[\n;({]|then|do|else)\s*! ", text),
+        Cause.NEGATION: "! " in text and re.search(r"(?:^|[\n;({]|then|do|else)[ \t]*! ", text),
         Cause.NO_ERREXIT: errexit is False and not _STARTS_STRICT.match(text),
         Cause.SET_PLUS_E: " +" in text and "set " in text,
         Cause.TESTED: ("&&" in text or "||" in text)

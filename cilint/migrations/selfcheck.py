@@ -164,14 +164,12 @@ class _Account:
                 return any(row.subject is Subject.GUARD and _overlap(row.span, atom.span) for row in rows)
             return atom in unlike or is_beyond(atom) or any(_overlap(span, atom.span) for span in manual)
 
-        condition = difference.condition
-        if difference.aspect is not Aspect.RUNS and difference.aspect is not Aspect.START:
-            # That the job runs at all need only be possible.
-            runs = self.crossing.both(difference.pair) if difference.pair.new else TRUE
-            condition = all_of(runs, bound(self.solver.simplify(condition, runs), is_loose, is_upper=False))
-        else:
-            condition = bound(condition, is_loose, is_upper=False)
-        witness = self.solver.witness(condition)
+        # One that shows whenever the job runs needs only that the job may run.
+        is_inside = difference.pair.new and difference.aspect not in (Aspect.RUNS, Aspect.START)
+        is_constant = is_inside and self.solver.implies(self.crossing.both(difference.pair), difference.condition)
+        witness = self.solver.witness(
+            difference.condition if is_constant else bound(difference.condition, is_loose, is_upper=False)
+        )
         return witness is not None and witness.real
 
 

@@ -125,6 +125,7 @@ class Reader:
         self.values = {name: ANYTHING if text is None else self.script(text) for name, text in variables.items()}
         self.functions: set[str] = set()
         self.procedures: dict[str, sh.Body] = {}  # the functions that take no arguments, which are read at each call
+        self.called: set[str] = set()  # a function that only a trap calls is read where it is defined
         self.calls_left = MOST_CALLS
 
     def script(self, text: Text) -> str:
@@ -186,6 +187,7 @@ class Reader:
         is_shell = isinstance(line.step, ir.Shell) and line.step.dialect in (ir.Dialect.SH, ir.Dialect.BASH)
         if is_shell and (script := parse(text)).readable and state.depth < DEEPEST_SCRIPT:
             self.functions |= script.functions.keys()
+            self.called |= script.calls.keys()
             for name, function in script.functions.items():
                 if not re.search(r"\$\{?[1-9@*]|\(cat\)", _own_words(function)):
                     self.procedures[name] = function.body
@@ -226,7 +228,7 @@ class Reader:
     def _in_command(self, line: Line, command: sh.Command, state: _State, reads_status: bool) -> Iterator[Command]:
         for body in sh.substitutions(command):
             yield from self._in_body(line, body, state._replace(is_tested=True), True)
-        if isinstance(command, sh.Function) and command.name in self.procedures:
+        if isinstance(command, sh.Function) and command.name in self.procedures and command.name in self.called:
             return
         if (
             isinstance(command, sh.Simple)
@@ -248,6 +250,8 @@ class Reader:
             for body in command.bodies():
                 yield from self._in_body(line, body, inner, reads_status)
             return
+        if command.name in self.functions:  # such as `restore NAME`, which reads what an earlier job set
+            self.values |= {word: self.values.get(word, ANYTHING) for word in command.arguments if word.isidentifier()}
         for name, value, word in lasting_assignments(command):
             is_known = name not in self.values and not word.substitutions and not state.is_tested
             self.values[name] = value if is_known or self.values.get(name) == value else ANYTHING

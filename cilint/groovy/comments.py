@@ -19,7 +19,7 @@ _MAY_BE_CODE = re.compile(
 _SIGNS_OF_CODE = frozenset({"{", "(", "=", STRING, GSTRING})
 _EXAMPLE = (
     r"(?im)\b(?:examples?|usage|samples?|syntax)\b.{0,40}:[ \t]*$|^\W*(?:example|usage)\b"
-    r"|\b(?:for example|for instance|e\.g|like this|like so|how to)\b"
+    r"|\b(?:for example|for instance|e\.g|like this|like so|how to|uncomment:? (?:\w+ ){0,3}?(?:to|if|on|for))\b"
 )
 
 

@@ -153,7 +153,7 @@ class Lexer:
                 self.tokens.append((NAME, start, start + 1, "$"))
                 return start + 1
             self.tokens.append((value, start, end, value))
-        elif value in ("/", "/=") and self.text.endswith("\n", 0, start):
+        elif value in ("/", "/=") and self.text.endswith("\n", 0, start) and self.text[start - 2] != "\n":
             self.tokens.append((BROKEN, start, end, "Groovy cannot read a `/` in the first column. Indent it."))
             return self._line_end(start)
         elif value in strings.CLOSING_QUOTE or value == "/=":

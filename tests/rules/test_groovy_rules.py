@@ -33,6 +33,7 @@ CASES = {
     "unused-parameter": [
         PARAMETER % "«" + "// echo params.CHIP",
         PARAMETER % "" + 'node { sh "echo \\${CHIP}" }',
+        PARAMETER % "" + "node { sh 'printenv | grep ^CH > settings' }",
         PARAMETER % "" + "node { bat 'echo %CHIP%' }",
         PARAMETER % "" + "node { sh 'docker run -e CHIP image' }",
         PARAMETER % "" + "node { sh 'git clone https://example.org/a && a/run.sh' }",
@@ -45,6 +46,7 @@ CASES = {
         "parallel(⏎// «'mi 250': {⏎//   tune(1)⏎// },⏎b: { tune(2) })",
         "node {⏎// GPU memory usage is too high. Uncomment later.⏎// «stage('a') { sh 'a' }⏎}",
         "node {⏎// stage('a') {⏎sh 'a'⏎// }⏎}",
+        "node {⏎// Uncomment this on release branches⏎// stage('a') { sh 'a' }⏎}",
         "// stage('a') { tune() }⏎def call() { sh 'a' }",
         "node { sh 'rm a/* // stage(\"b\") { c } */' }",
     ],

@@ -21,6 +21,7 @@ _READ_ELSEWHERE = (
     r"|ghprb\w+|gitlab\w+|cc|cxx|fc|(?:python|ld_library_)?path|lang|tz|ci|sha1|payload|goos|goarch|node_env|rails_env|docker_buildkit"
     r"|docker_host|kubeconfig|\w*(?:branch|refspec)(?:_?name)?"
 )
+_DUMPS_ENVIRONMENT = r"\b(?:printenv|env) *(?:\| *e?grep|>)"
 _FETCHES_OTHER_SCRIPTS = r"\bgit +clone\b|\bgit\b.{0,200}\burl *:|\buserRemoteConfigs"
 _MAY_READ_VARIABLES = (
     r"(?i)(?:^|/)(?:\w*makefile|\w*dockerfile|cmakelists|\w*file$|[^./]+$)"
@@ -88,7 +89,9 @@ def _absent_from_scripts(parameters: list[Parameter], pipeline: JenkinsPipeline,
     if not parameters or not any(isinstance(step, Shell) for step, _ in walk(pipeline.flow)):
         return parameters
     names = [name for name in project.paths if re.search(_MAY_READ_VARIABLES, name) and "enkinsfile" not in name]
-    if len(names) > MOST_FILES_SEARCHED or re.search(_FETCHES_OTHER_SCRIPTS, pipeline.source.text):
+    if len(names) > MOST_FILES_SEARCHED or re.search(
+        f"{_FETCHES_OTHER_SCRIPTS}|{_DUMPS_ENVIRONMENT}", pipeline.source.text
+    ):
         return []
     for name in names:
         if parameters and (source := project.find(name)) and source not in pipeline.sources:

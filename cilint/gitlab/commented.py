@@ -71,7 +71,7 @@ def _commented_jobs(block: Span) -> list[CommentedJob]:
         lines = Span(source, header.start(), body.end())
         if _is_job(name, re.sub(rf"(?m)^[ \t]*(?:{re.escape(header[1])}|#+[ \t]*$)", "", lines.text)):
             before = text[found[-1].lines.end if found else block.start : lines.start]
-            prose = re.sub(r"[#\s]+", " ", before.rpartition("\n\n")[2] + (name if " " in name else ""))
+            prose = re.sub(r"[#\s]+", " ", " ".join(before.split("\n\n")[-2:]) + (name if " " in name else ""))
             found.append(
                 CommentedJob(name, Span(source, *header.span(2)), lines, prose, bool(re.search(r"\w", before)))
             )

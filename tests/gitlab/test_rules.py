@@ -33,6 +33,7 @@ CASES = [
     ),
     ("commented-out-job", JOB + "#a:\n#  <<: *base\n\n#b:\n#  script: x\n", "warning"),
     ("commented-out-job", JOB + "# Off until the new driver is in\n# a:\n#   script: x\n", "info"),
+    ("commented-out-job", JOB + "# Off until the new driver is in\n\n# a:\n#   script: x\n", "info"),
     ("commented-out-job", JOB + "# For example:\n#\n# a:\n#   script: x\n", ""),
     (
         "commented-out-job",

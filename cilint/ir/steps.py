@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from cilint.ir.conditions import Condition
 from cilint.ir.placement import Container, Dockerfile, Placement, Value
+from cilint.ir.references import Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 from cilint.records import record
@@ -220,6 +221,7 @@ class Loop(Block):
 
     variable: str = ""  # the run-time value that holds each item
     items: Text | None = None  # white-space separated, if the loop is over such a text
+    parts: Reference | None = None  # or a value whose last transform cuts it up: `split`, `tokenize` or `readLines`
 
 
 @record

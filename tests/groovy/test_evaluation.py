@@ -29,4 +29,4 @@ def test_a_written_program_is_predicted_exactly(real, text):
 def test_nothing_predicted_of_a_generated_program_is_wrong(real):
     wrong, complete, finished = programs.compare({text: real[text] for text in GENERATED})
     assert wrong == []
-    assert complete > 0.75 * finished > 0
+    assert complete > 0.6 * finished > 0

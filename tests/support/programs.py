@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -24,7 +25,7 @@ PARAMETERS = (
 SCENARIOS = [
     {"params": {"A": a, "B": b, "C": c, "S": s}, "failing": failing}
     for (a, b), (c, s), failing in product(
-        product((True, False), repeat=2), (("x", ""), ("y", "x"), ("x,z", "Ab-c")), (-1, 0, 1, 3)
+        product((True, False), repeat=2), (("x", ""), ("y", "x"), ("x,z", "Ab-c x y")), (-1, 0, 1, 3)
     )
 ]
 UNKNOWN = "\0"
@@ -53,6 +54,10 @@ class _UnknownError(Exception):
 
 
 class _FailedError(Exception):
+    pass
+
+
+class _BreakError(Exception):
     pass
 
 
@@ -108,10 +113,25 @@ class _Run:
                 if not step.handlers:
                     raise
                 self.run(step.handlers[0].body)
-        except _FailedError:
+        except (_FailedError, _BreakError):
             self.run(step.always)
             raise
         self.run(step.always)
+
+    def loop(self, step):
+        words = self.text(step.items) if step.items else UNKNOWN
+        if UNKNOWN in words:
+            raise _UnknownError
+        with suppress(_BreakError):
+            for word in words.split():
+                self.keep(step.variable, word)
+                self.run(step.body)
+
+    def retry(self, step):
+        for _ in range(step.attempts - 1):
+            with suppress(_FailedError):
+                return self.run(step.body)
+        return self.run(step.body)
 
     def run(self, steps):
         for step in steps:
@@ -126,6 +146,15 @@ class _Run:
                     self.run(step.body)
                 case ir.Try():
                     self.attempt(step)
+                case ir.Loop():
+                    self.loop(step)
+                case ir.Leave(keyword="break"):
+                    raise _BreakError
+                case ir.Retry():
+                    self.retry(step)
+                case ir.Tolerate():
+                    with suppress(_FailedError):
+                        self.run(step.body)
                 case ir.Fail():
                     raise _FailedError
                 case ir.Branch() if (answer := self.holds(step.condition)) is not None:

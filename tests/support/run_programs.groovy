@@ -17,6 +17,12 @@ println JsonOutput.toJson(request.programs.collect { text ->
         def binding = new Binding(params: scenario.params)
         binding.echo = { message -> trace << "echo ${message}".toString(); null }
         binding.error = { message -> throw new IOException() }
+        binding.catchError = { body -> try { body() } catch (IOException ignored) { }; null }
+        binding.retry = { attempts, body ->
+            for (left in attempts..1) {
+                try { return body() } catch (IOException failure) { if (left == 1) throw failure }
+            }
+        }
         binding.sh = { given ->
             def named = given instanceof Map ? given : [script: given]
             trace << "sh ${named.script}".toString()

@@ -137,8 +137,8 @@ def truth(evaluator: Evaluator, value: Value, span: Span) -> Condition:
 
 
 def _has_parts(evaluator: Evaluator, parts: Collection, span: Span) -> Condition | None:
-    if parts.source and parts.source.reference.transforms[-1] == ("tokenize", ()):
-        reference = parts.source.reference
+    if (source := parts.split_from) and source.reference.transforms[-1] == ("tokenize", ()):
+        reference = source.reference
         return negate(Equals(reference._replace(transforms=reference.transforms[:-1]).transformed("trim"), "", span))
     return None
 

@@ -179,7 +179,7 @@ class Evaluator(Machine):
         """A variable that can be followed at run time is, rather than lose its value."""
         value = choose(condition, then, otherwise, span)
         is_lost = isinstance(value, Unknown) or getattr(value, "cases", 0) + getattr(value, "weight", 0) > MOST_CASES
-        if condition in self.unasked or (cell.kept_as and is_lost):
+        if condition in self.unasked or (cell.kept_as and (is_lost or condition in self.wishes)):
             followed = one_of(self, cell, [then, otherwise], span)
             return value if isinstance(followed, Unknown) and not followed.need else followed
         return value

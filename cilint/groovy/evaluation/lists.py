@@ -123,6 +123,7 @@ def _plus(evaluator: Evaluator, items: Collection, call: Call) -> Collection:
     entries = evaluator.entries(items) + added
     entries = distinct(evaluator, entries, call.span, strictly=True) if items.kind == "set" else entries
     doubt = evaluator.contents(items).doubt or doubt
+    doubt = doubt and Unknown(doubt.span, doubt.reason, inert=False, need=doubt.need)
     return evaluator.collection(entries, "list" if items.kind == "range" else items.kind, call.span, doubt)
 
 
@@ -187,8 +188,8 @@ def _remove(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 
 def _get(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     index = {"first": 0, "head": 0, "last": -1}.get(call.name, call.argument(0))
-    if items.source and type(index) is int and getattr(evaluator.contents(items).doubt, "inert", False):
-        return Symbolic(items.source.reference.transformed("getAt", index), call.span)
+    if evaluator.contents(items).doubt and (source := items.split_from) and type(index) is int:
+        return Symbolic(source.reference.transformed("getAt", index), call.span)
     if isinstance(index, Collection):
         entries = certain(evaluator, items)
         return like(evaluator, items, entries[slice(*positions(index, len(entries)))], call.span)
@@ -242,7 +243,7 @@ def has(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 def copy(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     kind = items.kind if call.name in ("clone", "asImmutable") else "list"
     made = evaluator.collection(evaluator.entries(items), kind, call.span, evaluator.contents(items).doubt)
-    made.source = items.source
+    made.source = items.split_from
     return made
 
 

@@ -134,25 +134,23 @@ def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], 
 
 
 def for_each_unknown(evaluator: Evaluator, items: Value, name: str, turn: Callable[[Value], Value], span: Span) -> None:
-    """A loop over items that are not known. Those of a text that is split at white space are a run-time value."""
-    variable, words = "", None
-    reason = "it is an item of a list that is not known"
-    item: Value = Unknown(span, reason, isinstance(items, Unknown) and items.inert)
-    if isinstance(items, Collection):
-        doubt = evaluator.contents(items).doubt
-        item = Unknown(span, reason, bool(doubt and doubt.inert))
-        if items.source and items.cell.value.doubt.inert:
-            reference = items.source.reference
-            *before, (method, arguments) = reference.transforms
-            if (method, *arguments) in _BY_WHITE_SPACE:
-                variable = evaluator.fresh_name(name)
-                words = Text.hole(reference._replace(transforms=tuple(before)), items.source.span)
-                item = Symbolic(Reference(Kind.RUNTIME, variable), span)
-    _unknown_loop(evaluator, lambda: turn(item), span, variable, words)
+    """A loop over items that are not known. The parts of a text are a run-time value."""
+    doubt = evaluator.contents(items).doubt if isinstance(items, Collection) else items
+    item: Value = Unknown(span, "it is an item of a list that is not known", isinstance(doubt, Unknown) and doubt.inert)
+    step = ir.Loop(span, ())
+    if isinstance(items, Collection) and (source := items.split_from):
+        *before, (method, arguments) = source.reference.transforms
+        step.variable = evaluator.fresh_name(name)
+        item = Symbolic(Reference(Kind.RUNTIME, step.variable), span)
+        if (method, *arguments) in _BY_WHITE_SPACE:
+            step.items = Text.hole(source.reference._replace(transforms=tuple(before)), source.span)
+        else:
+            step.parts = source.reference
+    _unknown_loop(evaluator, lambda: turn(item), step)
 
 
-def _unknown_loop(evaluator: Evaluator, turn: Thunk, span: Span, variable: str = "", words: Text | None = None) -> None:
-    leaving = evaluator.frame.exit
+def _unknown_loop(evaluator: Evaluator, turn: Thunk, loop: ir.Loop) -> None:
+    leaving, span = evaluator.frame.exit, loop.span
     steps, _ = repeatedly(evaluator, turn, span)
     ways_out = [leaf for leaf in leaves(leaving.value) if isinstance(leaf, Exit)]
     after: Value = None
@@ -164,7 +162,8 @@ def _unknown_loop(evaluator: Evaluator, turn: Thunk, span: Span, variable: str =
             after = choose(evaluator.opaque(span), Exit(keyword, value, label), after, span)
     evaluator.write(leaving, after)
     if not all(isinstance(step, ir.Leave | ir.Branch) for step, _ in ir.walk(steps)):
-        evaluator.emit(ir.Loop(span, steps, variable, words), may_throw=False)
+        loop.body = steps
+        evaluator.emit(loop, may_throw=False)
 
 
 class _While:
@@ -186,7 +185,7 @@ class _While:
         except _EndlessError:
             restore()
             evaluator.frame.scope = scope
-            _unknown_loop(evaluator, self.any_turn, self.span)
+            _unknown_loop(evaluator, self.any_turn, ir.Loop(self.span, ()))
 
     def test(self) -> Condition:
         return self.evaluator.facts.decide(self.evaluator.test(self.node.condition)) if self.node.condition else TRUE

@@ -62,9 +62,9 @@ def contains(evaluator: Evaluator, items: Collection, value: Value, span: Span, 
 
 def _is_part(evaluator: Evaluator, parts: Collection, value: Value, span: Span) -> Condition | None:
     """Whether a known word is one of those that a text was split into."""
-    if not (parts.source and parts.cell.value.doubt.inert and isinstance(value, Str) and value.known):
+    if not ((source := parts.split_from) and isinstance(value, Str) and value.known):
         return None
-    reference = parts.source.reference
+    reference = source.reference
     *before, (_, arguments) = reference.transforms
     if len(arguments) != 1 or arguments[0] not in (",", " ", ";", "\n") or str(arguments[0]) in value.known:
         return None

@@ -127,7 +127,7 @@ def _converted(evaluator: Evaluator, items: Collection, name: str, span: Span) -
     if name.startswith("String"):
         entries = [entry._replace(value=coerced(evaluator, entry.value, "String", span)) for entry in entries]
     copy = evaluator.collection(entries, "array" if name.endswith("]") else "list", span, doubt)
-    copy.source = items.source
+    copy.source = items.split_from
     return copy
 
 

@@ -150,6 +150,12 @@ class Collection:
         self.span = span
         self.source: Symbolic | None = None  # the text whose parts these are, with the transform that splits it
 
+    @property
+    def split_from(self) -> Symbolic | None:
+        """Its `source`, unless it has been changed since."""
+        doubt = self.cell.value.doubt
+        return self.source if doubt and doubt.inert else None
+
 
 class Call(NamedTuple):
     """A call with its arguments evaluated. As in Groovy, named ones are a map that comes first."""

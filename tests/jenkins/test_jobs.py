@@ -37,7 +37,10 @@ def test_messages_beside_a_lone_machine_stay_in_its_stage(jobs):
 
 
 def test_stages_of_one_name_are_told_apart(jobs):
-    text = "node { stage('A') { stage('Test') { sh 'a' } }; stage('B') { stage('Test') { sh 'b' }; stage('Test') { sh 'c' } } }"
+    text = """node {
+        stage('A') { stage('Test') { sh 'a' } }
+        stage('B') { stage('Test') { sh 'b' }; stage('Test') { sh 'c' } }
+    }"""
     assert list(jobs(text)) == ["A / Test", "B / Test", "B / Test (2)"]
 
 

@@ -124,7 +124,9 @@ def _shared_variables(pipeline: Pipeline, entries: list[Entry], written: list[Wr
 def _note_libraries(pipeline: Pipeline, account: Account) -> None:
     for unread in pipeline.unread:
         if unread.kind == "library":
-            note = f"The shared library `{unread.name}` is not on disk. Clone it, map it to its folder in `cilint.toml`, and migrate again."
+            note = (
+                f"Clone the shared library `{unread.name}`, map it to its folder in `cilint.toml`, and migrate again."
+            )
             account.setup(Subject.SETTING, unread.span, note, f'[libraries]\n"{unread.name}" = "path/to/its/folder"')
 
 

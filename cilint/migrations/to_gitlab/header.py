@@ -70,7 +70,7 @@ def workflow(pipeline: Pipeline, account: Account, has_rules: bool) -> list[Rule
         account.approximate(
             Subject.GUARD,
             span,
-            "The pipeline is taken to start only by its triggers or by hand, and not on a push. Change `workflow` if it should.",
+            "The pipeline is taken to start only by its triggers or by hand. Change `workflow` if pushes start it.",
         )
         return [{"if": f'$CI_PIPELINE_SOURCE == "{event}"'} for event in (*sorted(events), "web", "api")]
     if is_request_aware:
@@ -119,7 +119,7 @@ def _parameter(parameter: Parameter, values: Values) -> Keywords:
         account.setup(
             Subject.VARIABLE,
             parameter.span,
-            f"The default of `{name}` was computed and is now `{value}`. Set it in each schedule or run that needs another.",
+            f"The computed default of `{name}` is now `{value}`. Set it in each schedule that needs another.",
         )
     else:
         account.exact(Subject.VARIABLE, parameter.span)
@@ -203,7 +203,7 @@ def options(pipeline: Pipeline, account: Account) -> Keywords:
             account.approximate(
                 Subject.SETTING, span, "GitLab keeps pipelines, and expires artifacts by the project's settings."
             )
-        elif name in (*table("steps")["server-settings"], "skipStagesAfterUnstable"):
+        elif name in (*table("steps")["server-settings"], "skipStagesAfterUnstable", "checkoutToSubdirectory"):
             account.exact(Subject.SETTING, span)
         else:
             account.setup(

@@ -1,28 +1,30 @@
 """Writes one unit as a job's keywords."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import replace
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE
 from cilint.ir.pipeline import Pipeline, When
 from cilint.ir.solver import Solver
-from cilint.ir.source import Span
 from cilint.ir.steps import Steps
 from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import gates, hoisting, survey
 from cilint.migrations.to_gitlab.account import UntranslatableError
-from cilint.migrations.to_gitlab.layout.tags import early_text
-from cilint.migrations.to_gitlab.layout.transfers import WORKSPACE
+from cilint.migrations.to_gitlab.keywords import (
+    artifacts_of,
+    hoist_lock,
+    hoist_retry,
+    hoist_timeout,
+    hoist_tolerance,
+    hoist_variables,
+)
 from cilint.migrations.to_gitlab.layout.unit import Unit
-from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, changes_nothing, is_name
+from cilint.migrations.to_gitlab.names import Names
 from cilint.migrations.to_gitlab.placing import Keywords, Placer
 from cilint.migrations.to_gitlab.powershell.writer import PowerShellWriter
 from cilint.migrations.to_gitlab.script import code
-from cilint.migrations.to_gitlab.script.blocks import duration
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.failures import reads_result
 from cilint.migrations.to_gitlab.script.functions import definitions
@@ -32,13 +34,6 @@ from cilint.migrations.to_gitlab.script.writer import Writer
 from cilint.migrations.to_gitlab.survey import FAILED, RESULT_FLAGS, Manual, each
 from cilint.project.project import Project
 from cilint.records import record
-
-DEFAULT_TIMEOUT = 3600
-MOST_RETRIES = 2
-# As job variables, these would change what the runner itself does.
-_READ_BY_THE_RUNNER = re.compile(
-    r"(CI|FF|GITLAB|KUBERNETES|RUNNER)_|GIT_(STRATEGY|DEPTH|CHECKOUT|CLONE|CLEAN|FETCH|SUBMODULE|SSL|DIR)|LD_"
-)
 
 
 @record
@@ -66,6 +61,12 @@ class JobWriter:
         self.stage_guards = frozenset(guard.span for job in pipeline.jobs for guard in job.guards)
 
     def write(self, unit: Unit, slots: dict[str, Slot] | None = None) -> Written:
+        written = self._write(unit, slots, may_allow_failure=not self.flags[unit])
+        if written.job.has_manual_work and written.keywords.get("allow_failure") is True:
+            return self._write(unit, slots, may_allow_failure=False)
+        return written
+
+    def _write(self, unit: Unit, slots: dict[str, Slot] | None, may_allow_failure: bool) -> Written:
         self.names.begin_job()
         flags = self.flags[unit].union(*(self.flags[other] for other in unit.sources if other.may_warn))
         if any(
@@ -95,15 +96,16 @@ class JobWriter:
                 )
             except UntranslatableError as error:
                 unit.steps = (Manual(gate.span, (), Subject.COMMAND, str(error)),)
-        return Written(unit, self._with_script(unit, job), job)
+        return Written(unit, self._with_script(unit, job, may_allow_failure), job)
 
-    def _with_script(self, unit: Unit, job: Job) -> Keywords:
+    def _with_script(self, unit: Unit, job: Job, may_allow_failure: bool) -> Keywords:
         values = Values(job)
         keywords, steps = self.placer.place(unit, values)
-        steps = _hoist_variables(steps, values)
-        steps = _hoist_retry(steps, keywords, job, set() if self.flags[unit] else self.machine_retries)
-        steps = _hoist_timeout(steps, keywords, job)
-        steps = _hoist_lock(steps, keywords, values)
+        steps = hoist_variables(steps, values)
+        steps = hoist_retry(steps, keywords, job, set() if self.flags[unit] else self.machine_retries)
+        steps = hoist_timeout(steps, keywords, job)
+        steps = hoist_lock(steps, keywords, values)
+        steps = hoist_tolerance(steps, keywords, job) if may_allow_failure and "timeout" not in keywords else steps
         if unit.is_on_windows:
             script = self._windows_script(unit, steps, job)
             keywords["before_script"] = tuple(definitions(job.functions, language="powershell")) or []
@@ -112,7 +114,7 @@ class JobWriter:
             script = self._script(unit, steps, job)
         variables = job.predefined_variables() | job.variables | job.used_slots
         if not unit.checks_out:
-            variables["GIT_STRATEGY"] = "none"
+            variables["GIT_STRATEGY"] = "empty"
         keywords |= {"variables": variables, "script": tuple(script)}
         if job.after_script:
             keywords["after_script"] = tuple(job.after_script)
@@ -120,7 +122,7 @@ class JobWriter:
             keywords["allow_failure"] = {"exit_codes": WARNING_STATUS}
         if unit.when is not When.ON_SUCCESS:
             keywords["when"] = unit.when.value
-        return keywords | _artifacts(unit, job)
+        return keywords | artifacts_of(unit, job)
 
     def _windows_script(self, unit: Unit, steps: Steps, job: Job) -> Code:
         scope = Scope(overridden=frozenset(job.variables), given=TRUE if unit.condition is FALSE else unit.condition)
@@ -190,149 +192,3 @@ def _without_own_heading(steps: Steps) -> Steps:
     if len(stages) != 1 or stages[0].axes:
         return steps
     return survey.rebuild(steps, lambda step: survey.guarded_body(step) if isinstance(step, ir.Stage) else (step,))
-
-
-def _hoist_variables(steps: Steps, values: Values) -> Steps:
-    job, names = values.job, values.job.names
-    left: set[str] = set()
-    for block in hoisting.covering(steps):
-        if isinstance(block, ir.WithCredentials):
-            left |= {name for credential in block.credentials for name in credential.variables.values()}
-    hoisted: dict[Span, set[str]] = {}
-    for block in hoisting.covering(steps):
-        for name, value in block.variables.items() if isinstance(block, ir.WithEnvironment) else ():
-            if changes_nothing(name, value) and name not in names.environment:
-                text: str | None = ""
-                names.variable(next(value.holes()).reference, job.account, value.span)
-                job.inherited.add(name)
-            elif (
-                name in left
-                or name in names.parameters
-                or name in names.assigned
-                or name in MACHINE_VARIABLES
-                or not is_name(name)
-                or _READ_BY_THE_RUNNER.match(name)
-            ):
-                text = None
-            elif text := early_text(value, values):
-                job.variables[name] = text
-            else:
-                text = None
-            if text is None:
-                left.add(name)
-            else:
-                hoisted.setdefault(block.span, set()).add(name)
-                job.account.exact(Subject.VARIABLE, value.span)
-
-    def strip(step: ir.Step) -> Steps:
-        if not isinstance(step, ir.WithEnvironment) or step.span not in hoisted:
-            return (step,)
-        variables = {name: value for name, value in step.variables.items() if name not in hoisted[step.span]}
-        return (replace(step, variables=variables),) if variables else step.body
-
-    return survey.rebuild(steps, strip)
-
-
-def _survives(outer: list[ir.Block]) -> bool:
-    return any(isinstance(block, ir.Try | ir.Tolerate | ir.Retry) for block in outer)
-
-
-def _hoist_retry(steps: Steps, keywords: Keywords, job: Job, around_machines: set[Span]) -> Steps:
-    """A job that is retried takes a new machine. Any other retry keeps its workspace, as a loop does."""
-
-    def fits(block: ir.Retry, outer: list[ir.Block]) -> bool:
-        attempts = block.attempts or 0
-        is_whole = block.span in around_machines and attempts <= MOST_RETRIES + 1 and not _survives(outer)
-        return attempts > 1 and (is_whole or bool(block.settings.get("conditions")))
-
-    retry, steps = hoisting.take(steps, ir.Retry, fits)
-    if retry and retry.attempts and retry.settings.get("conditions"):
-        keywords["retry"] = {
-            "max": min(retry.attempts - 1, MOST_RETRIES),
-            "when": ["runner_system_failure", "stuck_or_timeout_failure"],
-        }
-        job.account.approximate(
-            Subject.FAILURE, retry.span, "The whole job is retried when its runner fails, twice at most."
-        )
-    elif retry and retry.attempts:
-        keywords["retry"] = retry.attempts - 1
-        job.account.exact(Subject.FAILURE, retry.span)
-    return steps
-
-
-def _hoist_timeout(steps: Steps, keywords: Keywords, job: Job) -> Steps:
-    limits: list[int] = []
-    while True:
-        timeout, steps = hoisting.take(
-            steps,
-            ir.Timeout,
-            lambda block, outer: bool(block.seconds) and not block.on_inactivity and not _survives(outer),
-        )
-        if timeout is None or timeout.seconds is None:
-            break
-        limits.append(timeout.seconds)
-        job.account.approximate(
-            Subject.FAILURE,
-            timeout.span,
-            "A `timeout` around all of a job became its keyword, after which the job fails and nothing more of it runs.",
-        )
-    inner = sum(step.seconds or 0 for step in each(steps) if isinstance(step, ir.Timeout) and not step.on_inactivity)
-    if limits or inner > DEFAULT_TIMEOUT / 2:
-        keywords["timeout"] = duration(min(limits) if limits else -(-inner // 3600) * 3600 + DEFAULT_TIMEOUT)
-    return steps
-
-
-def _hoist_lock(steps: Steps, keywords: Keywords, values: Values) -> Steps:
-    """A job can hold one lock, and holds it throughout."""
-    groups: dict[Span, str] = {}
-    for step in each(steps):
-        if isinstance(step, ir.Locked) and not step.settings.keys() & {"variable", "extra", "skipIfLocked"}:
-            resource = step.resource or step.settings.get("label")
-            if isinstance(resource, Text) and (group := early_text(resource, values)):
-                groups[step.span] = re.sub(r"[^\w/${}. -]", "-", group).strip("/")
-    if len(set(groups.values())) != 1:
-        return steps
-    for span, group in groups.items():
-        keywords["resource_group"] = group
-        values.job.account.approximate(
-            Subject.ORDER,
-            span,
-            "A `lock` became a `resource_group`: one job at a time, for the whole job, and within this project only.",
-        )
-    return hoisting.without(steps, lambda step: isinstance(step, ir.Locked) and step.span in groups)
-
-
-def _artifacts(unit: Unit, job: Job) -> Keywords:
-    outputs = job.outputs
-    artifacts: Keywords = {}
-    if WORKSPACE in unit.hands_on:
-        artifacts = {"paths": [WORKSPACE], "exclude": [".git", ".git/**/*"]}
-    elif paths := [*outputs.paths, *unit.hands_on]:
-        artifacts = {"paths": paths, **({"exclude": list(outputs.excludes)} if outputs.excludes else {})}
-    if outputs.reports:
-        artifacts["reports"] = {kind: paths[0] if len(paths) == 1 else paths for kind, paths in outputs.reports.items()}
-    if artifacts and _keeps_after_failure(unit):
-        artifacts = {"when": "always", **artifacts}
-    return {"artifacts": artifacts} if artifacts else {}
-
-
-def _keeps_after_failure(unit: Unit) -> bool:
-    """Whether the job can fail after it has kept files, or keeps them when it has failed."""
-    if survey.sets(unit.steps).keys() & RESULT_FLAGS or any(
-        other.when is not When.ON_SUCCESS and unit in other.sources for other in unit.later
-    ):
-        return True
-    has_kept = False
-    for step, outer in ir.walk(unit.steps):
-        if isinstance(step, ir.Archive | ir.Report) or survey.publishes(step):
-            has_kept = True
-            hooks = (
-                hook for block in outer if isinstance(block, ir.Post) for hook in block.hooks if step in each(hook.body)
-            )
-            if any(hook.outcome != "success" for hook in hooks) or any(
-                isinstance(block, ir.Try | ir.Parallel) for block in outer
-            ):
-                return True
-        elif has_kept and isinstance(step, ir.Shell | ir.Fail):
-            return True
-    return False

@@ -1,6 +1,6 @@
 """Each pipeline in `pipelines/` does the same on both platforms.
 
-A pipeline begins at a line `//// name`. Lines `//? {...}` give its scenarios, and `//> path` begins another of its files.
+A pipeline begins at a line `//// name`. Lines `//? {...}` give its scenarios, and `//> path` begins another file.
 """
 
 import json

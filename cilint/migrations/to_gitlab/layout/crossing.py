@@ -186,6 +186,8 @@ class Crossing:
         members = self.members.get(Frame(step), [])
         if part not in members:
             return steps
+        if isinstance(step, ir.Tolerate) and len(members) == 1 and not is_gate(part):
+            return (replace(step, body=steps),)
         if not isinstance(step, ir.Post) and self._survives(step, outer):
             flag = _flag("FAILED", step)
             is_read = len(members) > 1 or any(

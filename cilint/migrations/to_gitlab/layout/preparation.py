@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Atom, Condition, Equals, Not, Opaque, atoms, constant, rewrite
 from cilint.ir.labels import show_label
-from cilint.ir.pipeline import Pipeline
-from cilint.ir.references import RESULT
+from cilint.ir.pipeline import Pipeline, Setting
+from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.steps import Guard, Result, Step, Steps
 from cilint.ir.text import Text
 from cilint.jenkins.parameters import literal_of
@@ -51,6 +52,8 @@ class Preparation:
         flow = _without_idle_values(flow)
         flow = self._changed(flow, _copying_artifacts(flow, self.account))
         for setting in self.pipeline.settings:
+            if setting.name == "checkoutToSubdirectory":
+                flow = self._changed(flow, partial(_checking_out_into, setting))
             if setting.name == "skipStagesAfterUnstable":
                 flow = _skipping_when_unstable(flow, Guard(Not(Equals(RESULT, Result.UNSTABLE.value)), setting.span))
         return flow
@@ -91,6 +94,15 @@ def _within_limits(step: Step) -> Steps:
         return (replace(step, message=Text.unknown(step.message.span)),)
     inside = tuple(inner for block in step.blocks() for inner in block)
     return (Manual(step.span, inside, Subject.COMMAND, f"its text has more choices than the limit of {MOST_CHOICES}"),)
+
+
+def _checking_out_into(setting: Setting, step: Step) -> Steps:
+    if not isinstance(step, ir.OnMachine) or not step.checks_out:
+        return (step,)
+    span = setting.span
+    folder = next((item for item in contents(setting.value) if isinstance(item, Text)), Text.unknown(span))
+    checkout = ir.Action(span, "checkout", {"scm": Text.hole(Reference(Kind.UNKNOWN, "scm"), span)})
+    return (replace(step, checks_out=False, body=(ir.InDirectory(span, (checkout,), folder), *step.body)),)
 
 
 def _in_registry(step: Step, wrapper: ir.Wrapper) -> Step:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cilint.ir import steps as ir
-from cilint.ir.conditions import any_of
+from cilint.ir.conditions import TRUE, any_of
 from cilint.ir.gpus import needs_gpu
 from cilint.ir.pipeline import When
 from cilint.ir.placement import Placement
@@ -14,6 +14,7 @@ from cilint.jenkins.parts import Part, needs_machine
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
+from cilint.migrations.to_gitlab.formulas import conjuncts
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.script.files import STASHES
 from cilint.migrations.to_gitlab.survey import (
@@ -29,6 +30,7 @@ from cilint.migrations.to_gitlab.survey import (
 
 WORKSPACE = "."
 RESULT_JOB = "Result"
+MOST_VERDICT_RULES = 3  # with more, the job always runs
 _REMOVES_FILES = r"(?<![\w-])(?<!docker )(?:rm|mv|rmdir|del|\w*clean)\b|-delete\b"
 _KEEP_FILES = (ir.Archive, ir.Report, ir.Stash)
 
@@ -93,6 +95,7 @@ def _defer_results(units: list[Unit]) -> None:
         return
     lightest = min(deferring, key=lambda unit: (unit.is_on_windows, bool(unit.placement and needs_gpu(unit.placement))))
     span, account = lightest.part.span, Account(lightest.account.ledger)
+    conditions = dict.fromkeys(unit.condition for unit in deferring)
     flags = {flag for unit in deferring for flag in survey.sets(unit.steps)}
     steps = tuple(
         ir.Branch(span, (ir.Fail(span, Text.of(f"An earlier job {outcome}", span)),), is_raised(flag))
@@ -103,7 +106,7 @@ def _defer_results(units: list[Unit]) -> None:
         Part(steps, (), ()),
         steps,
         account,
-        condition=any_of(*(unit.condition for unit in deferring)),
+        condition=any_of(*conditions) if len(conditions) <= MOST_VERDICT_RULES else TRUE,
         family=RESULT_JOB,
         earlier=set(units),
     )
@@ -120,11 +123,15 @@ def _defer_results(units: list[Unit]) -> None:
 
 def _pass_values(units: list[Unit]) -> None:
     reads = {unit: survey.reads(unit.steps).keys() for unit in units}
+    readers: dict[str, list[Unit]] = {}
+    for unit in units:
+        for name in reads[unit]:
+            readers.setdefault(name, []).append(unit)
     for unit in units:
         for name, environment in survey.sets(unit.steps).items() if unit.later and not unit.gate else ():
             if name in RESULT_FLAGS and not unit.may_warn:
                 continue
-            for reader in units:
+            for reader in units if environment else readers.get(name, ()):
                 if (
                     reader in unit.later
                     and not reader.gate
@@ -183,11 +190,26 @@ def _can_move_as_artifacts(maker: Unit, stashes: list[ir.Stash], users: dict[Uni
     kept = {path.shown for step in each(maker.steps) if isinstance(step, ir.Archive) for path in step.paths}
     if not plain or maker.hands_on or not kept <= {path.shown for stash in stashes for path in stash.paths}:
         return False
+    # Artifacts that are absent fail nothing, so each user must be sure that the stash was made.
+    if not all({*conjuncts(maker.condition)} <= {*conjuncts(unit.condition)} for unit in users):
+        return False
+    own_guards = {
+        guard.span for guard in maker.part.guards if {*conjuncts(guard.condition)} <= {*conjuncts(maker.condition)}
+    }
+    for step, outer in ir.walk(maker.steps):
+        if isinstance(step, ir.Stash) and any(_may_skip(block) and block.span not in own_guards for block in outer):
+            return False
     ends = _at_the_edge(reversed(list(ir.walk(maker.steps))), _KEEP_FILES)
     return ends >= set(stashes) and all(
         _at_the_edge(ir.walk(unit.steps), (ir.Unstash,)) >= set(steps)
         and {step.name.shown for step in steps} == {stash.name.shown for stash in stashes}
         for unit, steps in users.items()
+    )
+
+
+def _may_skip(block: Step) -> bool:
+    return isinstance(block, ir.Branch | ir.Try | ir.Tolerate | ir.Loop) or (
+        isinstance(block, ir.Stage) and bool(block.guards)
     )
 
 

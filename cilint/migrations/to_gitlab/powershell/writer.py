@@ -148,11 +148,8 @@ class PowerShellWriter:
             raise UntranslatableError(f"cilint has no form of `{name}` for a Windows job")
         job.account.exact(Subject.COMMAND, step.span)
         folder = "." if name == "deleteDir" else "$env:CI_PROJECT_DIR"
-        return [
-            code.line(
-                f"Get-ChildItem -Force {folder} | Where-Object Name -notin .stash, .archive, {VALUES_FILE} | Remove-Item -Recurse -Force"
-            )
-        ]
+        sparing = f"Where-Object Name -notin .stash, .archive, {VALUES_FILE}"
+        return [code.line(f"Get-ChildItem -Force {folder} | {sparing} | Remove-Item -Recurse -Force")]
 
     def _keep_files(self, step: ir.Stash | ir.Archive | ir.Report, scope: Scope) -> Code:
         job = self.job

@@ -79,6 +79,7 @@ class Job:
     condition: Condition = TRUE  # what its rules test
     repeated: frozenset[Step] = frozenset()  # calls that stand in more than one place with the same arguments
     helpers: dict[str, Item] = field(default_factory=dict)  # the functions that those became
+    has_manual_work: bool = False
     keeps_files: bool = False
     after_script: Code = field(default_factory=list)
     stage_guards: frozenset[Span] = frozenset()
@@ -89,7 +90,7 @@ class Job:
     def note_test(self, guard: Span) -> None:
         """Records that a guard became a test in the script."""
         if guard in self.stage_guards:
-            note = "The script tests a stage's guard, because the stage shares its job's workspace or the answer comes at run time."
+            note = "The script tests a guard, since its stage shares a workspace or the answer comes at run time."
             self.account.approximate(Subject.GUARD, guard, note)
         else:
             self.account.exact(Subject.GUARD, guard)

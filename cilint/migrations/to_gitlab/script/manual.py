@@ -32,6 +32,7 @@ def message(step: Manual) -> str:
 
 def note(step: Manual, job: Job) -> Item:
     job.account.manual(step.subject, step.span, step.reason)
+    job.has_manual_work = True
     return code.comment(f"TODO: translate this, and delete the command that follows it.\n{original(step)}")
 
 

@@ -61,7 +61,7 @@ def secret(identifier: Value, role: str, values: Values, span: Span, is_file: bo
     ending, holds = _ROLES.get(role) or (f"_{upper_snake(role.removesuffix('Variable'))}", role)
     name = upper_snake(known) + ending
     kind = "file" if is_file or role in ("keyFileVariable", "keystoreVariable") else "masked"
-    note = f"Create the {kind} CI/CD variable `{name}` with the {holds} of the credential `{known}`. Every job can read it."
+    note = f"Create the {kind} CI/CD variable `{name}` with the {holds} of the credential `{known}`."
     values.job.account.setup(Subject.SECRET, span, note)
     values.job.read.add(name)
     return f"${{{name}{'' if role == 'passphraseVariable' else ':?'}}}"

@@ -1,3 +1,4 @@
+# cilint's self-check found that this file differs from its source. Do not use it unreviewed.
 stages:
   - Synthesise, Simulate, Publish
 

@@ -13,7 +13,6 @@ from cilint.ir.conditions import (
     Atom,
     Changed,
     Exists,
-    all_of,
     atoms,
     bound,
 )

@@ -297,7 +297,7 @@ class Crossing(Comparison):
     def variable_changes(self, link: Pair) -> Iterator[Difference]:
         """One that a single side has is left alone if its commands read it, since they are compared filled in."""
         (old,), (new,) = link
-        for own, other, change in ((old, new, Change.REMOVED), (new, old, Change.ADDED)):
+        for own, other, change in ((old, new, Change.REMOVED), (new, old, Change.ADDED)) if self.work(old) else ():
             (reader, commands), (twin, _) = self.side(own).reading(own), self.side(other).reading(other)
             for name, (line, *_) in self.side(own).variables(own).items():
                 if name in self.old.declared or name.startswith(_RUNNER_VARIABLES) or ANYTHING in reader.values[name]:
@@ -338,7 +338,7 @@ class Crossing(Comparison):
         reader = side.reading(job)[0]
         for line in side.steps(job):
             for path in line.step.paths if isinstance(line.step, ir.Archive | ir.Report | ir.Stash) else ():
-                text = reader.forms(reader.script(side.text(path)).replace("\\", "/"))[-1]
+                text = reader.forms(reader.script(side.text(path)).replace("\\", "/").replace("${env}:", "$"))[-1]
                 for part in re.split(r",(?![^{]*\})", text):
                     plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip())
                     yield re.sub(r"\$\{env\}:\w+|\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line

@@ -85,7 +85,7 @@ def inContainer(String image, String arguments = '', Closure body) {
 }
 
 // Starts the services. The body gets the arguments with which a container reaches them by name.
-def withServices(List services, String links, Closure body) {
+def withServices(List services, String links = '', Closure body) {
     if (!services) {
         return body(links)
     }

@@ -11,7 +11,17 @@ from cilint.ir.steps import Shell
 from cilint.migrations.ledger import Ledger, Migration, Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins import failures, helpers, layout, preamble, settings, timing
-from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, Comment, Statement, Statements, walk
+from cilint.migrations.to_jenkins.code import (
+    NOTHING,
+    Assignment,
+    Call,
+    Clause,
+    Code,
+    Comment,
+    Statement,
+    Statements,
+    walk,
+)
 from cilint.migrations.to_jenkins.environment import Environments
 from cilint.migrations.to_jenkins.layout import Phase, Unit
 from cilint.migrations.to_jenkins.meanings import Level, Meanings
@@ -20,7 +30,7 @@ from cilint.migrations.to_jenkins.notes import Notes
 from cilint.migrations.to_jenkins.placement import Labels
 from cilint.migrations.to_jenkins.printing import printed
 from cilint.migrations.to_jenkins.sharing import Functions, as_function, hoist_variables, shape
-from cilint.migrations.to_jenkins.stages import MOST_DECLARED_STAGES, Stages, stage, steps
+from cilint.migrations.to_jenkins.stages import MOST_DECLARED_STAGES, Stages, needs_script, stage, steps
 from cilint.migrations.to_jenkins.tasks import gather, is_optional
 from cilint.migrations.to_jenkins.units import Units, settle_guards
 from cilint.migrations.to_jenkins.uses import Uses
@@ -28,6 +38,7 @@ from cilint.migrations.to_jenkins.values import Values
 from cilint.project.project import Project
 
 MOST_INLINE_JOBS = 12  # past which every job's body is a function, to keep `pipeline { }` within one JVM method
+DEEPEST_INLINE = 2  # blocks in a body that stays in its stage
 MOST_NAMED_WAITS = 3
 
 
@@ -121,12 +132,7 @@ class Jenkinsfile:
                 alike.setdefault(shape(unit.core), []).append(unit)
         for group in alike.values():
             timing.settle_timeouts(group)
-            # A body that is not all calls would need a `script` block, and reads better as a function.
-            if (
-                len(group) > 1
-                or len(units) > MOST_INLINE_JOBS
-                or any(isinstance(s, Clause) for s in walk(group[0].core))
-            ):
+            if len(group) > 1 or len(units) > MOST_INLINE_JOBS or not _is_plain(group[0].core):
                 title, comment = _template(group)
                 title = group[0].name if function_name(title, "job") in self.functions.names.uses else title
                 calls = as_function(self.functions, title, comment, [unit.core for unit in group])
@@ -169,6 +175,13 @@ class Jenkinsfile:
         self.notes.setup(Subject.SETTING, self.top, note)
         comment = [printed((Comment(self.pipeline.comment),))] if self.pipeline.comment else []
         return "\n".join([*comment, *(f"{each}\n" for each in above), *parts, *own, *(f"{each}\n" for each in below)])
+
+
+def _is_plain(body: Statements) -> bool:
+    """Whether it can stand in its stage: it is shallow, and needs no `script` block."""
+    blocks = [each for each in walk(body) if isinstance(each, Call) and each.body]
+    depth = sum(not block.optional or block.arguments[0].value != NOTHING for block in blocks)
+    return depth <= DEEPEST_INLINE and not needs_script(body)
 
 
 def _template(group: list[Unit]) -> tuple[str, str]:

@@ -97,13 +97,12 @@ def in_containers(placement: Placement, job: JobEnvironment, body: Statements) -
     else:
         return body
     arguments = _arguments(placement, job)
+    own = [slot("docker", arguments)] if arguments.parts else []
     if not placement.services:
-        return around(
-            call("inContainer", slot("image", image), *[slot("docker", arguments)] * bool(arguments.parts)), body
-        )
+        return around(call("inContainer", slot("image", image), *own), body)
     services = Items(tuple(_service(service, job) for service in placement.services))
     inner = around(call("inContainer", slot("image", image), Code("it")), body)
-    return around(call("withServices", slot("services", services), slot("docker", arguments)), inner)
+    return around(call("withServices", slot("services", services), *own), inner)
 
 
 def _arguments(placement: Placement, job: JobEnvironment) -> String:

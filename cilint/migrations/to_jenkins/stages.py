@@ -37,12 +37,15 @@ def stage(name: str, condition: str, *contents: Statement) -> Clause:
     return Clause(f"stage({quote(name)})", (*guard, *contents))
 
 
-def steps(body: Statements) -> Clause:
-    """Declarative takes only calls as steps, and no closure's parameter."""
-    is_plain = all(
-        isinstance(each, Call | Comment) and "withServices" not in getattr(each, "name", "") for each in walk(body)
+def needs_script(body: Statements) -> bool:
+    """Declarative takes only calls as steps, and no closure's parameter, which `withServices` passes."""
+    return not all(
+        isinstance(each, Comment) or (isinstance(each, Call) and each.name != "withServices") for each in walk(body)
     )
-    return Clause("steps", body if is_plain else (Clause("script", body),))
+
+
+def steps(body: Statements) -> Clause:
+    return Clause("steps", (Clause("script", body),) if needs_script(body) else body)
 
 
 class Stages:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cilint.groovy.nodes import Binary, Block, Call, Closure, Module, Name, New, Node, Variable
 from cilint.groovy.scopes import scopes
-from cilint.ir.problems import Problem, Related
+from cilint.ir.problems import Problem, Related, Severity
 from cilint.jenkins.cps import in_non_cps, pauses, routine_of
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
@@ -12,6 +12,7 @@ _PARSERS = {
     "XmlSlurper": "Take out the strings that you need",
     "XmlParser": "Take out the strings that you need",
 }
+_RESULT = "a result of"  # common in pipelines that work, since their server does not save at each step
 _CONVERTED = ("boolean", "Boolean", "String")
 
 
@@ -28,6 +29,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                     f"with NotSerializableException. {advice}, or move this into a `@NonCPS` method.",
                     module.name_span(holder),
                     (Related(module.name_span(pause), "Jenkins saves every variable here"),),
+                    severity=Severity.INFO if what.startswith(_RESULT) else None,
                 )
 
 
@@ -43,7 +45,7 @@ def _unserializable(module: Module) -> Iterator[tuple[Node, str, str]]:
         elif call.name in ("parse", "parseText") and call.receiver:
             parser = _parser(scopes(module).only_value(call.receiver))
             if parser and parser != "XmlParser":  # whose nodes can be saved
-                yield call, f"a result of `{parser}`", _PARSERS[parser]
+                yield call, f"{_RESULT} `{parser}`", _PARSERS[parser]
 
 
 def _parser(node: Node) -> str | None:

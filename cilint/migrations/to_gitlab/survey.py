@@ -72,6 +72,8 @@ def references(value: object) -> tuple[Reference, ...]:
 def _direct_references(value: Step | Text | Condition) -> Iterator[Reference]:
     if isinstance(value, Step):
         yield from references(vars(value))
+        if isinstance(value, ir.Loop) and value.parts:
+            yield value.parts
     elif isinstance(value, Condition):
         for atom in atoms(value):
             yield from references(atom.name) if isinstance(atom, HasLabel) else subjects_of(atom)
@@ -127,6 +129,8 @@ def sets(steps: Steps) -> dict[str, bool]:
     for step in each(steps):
         if isinstance(step, ir.Assign):
             found[step.name] = step.environment
+        elif isinstance(step, ir.Loop) and step.variable:
+            found[step.variable] = False
         elif isinstance(step, ir.SetResult):
             found[flag_for(step.result)] = False
         elif isinstance(step, ir.Tolerate):

@@ -158,7 +158,7 @@ class Crossing:
         ):
             return steps
         is_shared = len(self.members.get(frame, ())) > 1
-        if isinstance(step, ir.Loop) and (is_shared or is_gate(part) or step.items is not None):
+        if isinstance(step, ir.Loop) and (is_shared or is_gate(part) or step.variable):
             return (
                 Manual(
                     step.span,

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cilint.ir import steps as ir
+from cilint.ir.references import Reference
 from cilint.ir.steps import Step, Steps
 from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
@@ -150,6 +151,8 @@ def _loop(writer: Writer, step: ir.Loop, values: Values, scope: Scope) -> Code:
         body = writer.sequence(step.body, scope._replace(is_last=False, repeats=True, in_loop=True))
         writer.job.account.exact(Subject.ORDER, step.span)
         return [code.block("while true; do", [*body, *[code.safe("sleep 1")] * (keyword[0] == "waitUntil")], "done")]
+    if step.parts and step.variable:
+        return _loop_over_parts(writer, step, step.parts, values, scope)
     if step.items is None or not step.variable:
         if not has_effect(step.body):
             return writer.unless_idle(step.body, step.span, "what the loop goes through is not known", scope)
@@ -158,3 +161,26 @@ def _loop(writer: Writer, step: ir.Loop, values: Values, scope: Scope) -> Code:
     body = writer.sequence(step.body, scope._replace(is_last=False, repeats=True, in_loop=True))
     writer.job.account.exact(Subject.ORDER, step.span)
     return [code.block(f"for {writer.job.names.runtime(step.variable)} in {items}; do", body, "done")]
+
+
+def _loop_over_parts(writer: Writer, step: ir.Loop, parts: Reference, values: Values, scope: Scope) -> Code:
+    """For `split`, `tokenize` and `readLines`, whose items may hold white space."""
+    *before, (how, arguments) = parts.transforms
+    pattern = "\n" if how == "readLines" else str(arguments[0]) if len(arguments) == 1 else ""
+    if not re.fullmatch(r"(?s)." if how == "tokenize" else r"\\\W|[^\\.|$^*+?()\[]", pattern):
+        raise UntranslatableError("the loop splits its text at more than one plain character")
+    names, mark = writer.job.names, code.quote(pattern[-1])
+    item, rest = names.runtime(step.variable), names.fresh("rest", step.variable, "rest")
+    text = values.value_of(parts._replace(transforms=tuple(before)), step.span)
+    turn = [code.safe(f"{item}=${{{rest}%%{mark}*}}"), code.safe(f"{rest}=${{{rest}#*{mark}}}")]
+    if how == "tokenize":
+        turn.append(code.safe(f'[ -n "${item}" ] || continue'))
+    turn += writer.sequence(step.body, scope._replace(is_last=False, repeats=True, in_loop=True))
+    writer.job.account.exact(Subject.ORDER, step.span)
+    start = [code.safe(f'{rest}="{text}"')]
+    if how == "split":  # it drops empty items at the end, yet gives one for an empty text
+        trimmed = f'${{{rest}%"${{{rest}##*[!{mark}]}}"}}'
+        start.append(code.safe(f"case ${rest} in *[!{mark}]* | '') {rest}={trimmed}{mark} ;; *) {rest}= ;; esac"))
+    else:
+        start.append(code.safe(f"case ${rest} in '' | *{mark}) ;; *) {rest}=${rest}{mark} ;; esac"))
+    return [*start, code.block(f'while [ -n "${rest}" ]; do', turn, "done")]

@@ -275,7 +275,10 @@ def _document(opening: str, text: Text, values: Values, before: str = "", after:
     """Hands over the text as Groovy would have put it together."""
     expands = text.literal is None
     body = joined(values.parts(text, "\\$`")) if expands else text.shown
-    lines = (before + body.rstrip(" \t").removesuffix("\n") + after.replace("$", "\\$" if expands else "$")).split("\n")
+    body = body.lstrip("\n") if before else body
+    lines = (
+        before + re.sub(r"(?<!\\)\n\Z", "", body.rstrip(" \t")) + after.replace("$", "\\$" if expands else "$")
+    ).split("\n")
     return code.with_document(opening, [Verbatim(part) for part in lines], expands)
 
 

@@ -1,4 +1,3 @@
-# cilint's self-check found that this file differs from its source. Do not use it unreviewed.
 stages:
   - Synthesise, Simulate, Publish
 

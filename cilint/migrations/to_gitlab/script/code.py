@@ -157,6 +157,8 @@ def on_failure(code: Code, handler: Code) -> Item | None:
     test = as_test(code)
     if not test or test.opens_document:
         return None
+    if not handler:
+        return followed_by(test, "|| true")._replace(chains=False, can_fail=False, is_program=False)
     if len(test.lines) == 1:
         return conditional(f"! {test.lines[0]}", handler)
     last = type(test.lines[-1])(f"{test.lines[-1]}; then")

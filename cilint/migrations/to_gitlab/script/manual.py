@@ -44,5 +44,9 @@ def stop(step: Manual, job: Job, scope: Scope) -> Code:
 
 def left_out(step: ir.Action | ir.Wrapper, job: Job) -> Code:
     name = plugin_name(step)
+    if name == "milestone":
+        note = "`milestone` stopped older builds. Have the project cancel redundant pipelines in its place."
+        job.account.setup(Subject.COMMAND, step.span, note)
+        return []
     job.account.approximate(Subject.COMMAND, step.span, f"`{name}` only notifies or decorates, and is left out.")
     return [code.comment(f"Left out: {name}, which only notifies or decorates.")] if isinstance(step, ir.Action) else []

@@ -18,8 +18,8 @@ from cilint.project.project import Project
 
 # A reading can find that it should have known something from the start: a parameter that is declared further down,
 # or a variable that has to be followed at run time. The next reading is told.
-MOST_READINGS = 6
-LONG_READING = 8_000  # operations, after which one that has to be repeated is not finished
+MOST_READINGS = 8
+LONG_READING = 2_500  # operations, after which one that has to be repeated is not finished
 
 
 def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPipeline:

@@ -4,7 +4,7 @@ import random
 import re
 
 # The evaluator does not follow two things, which these programs avoid: where a key that is put back under a condition
-# comes in a map's order, and a GString that shows later changes to a list or map inside it.
+# comes in a map's order, and a GString inside another value that shows later changes to a list or map.
 # `<t>` is an expression of type t: s string, b boolean, n number, l list of strings, m map of strings.
 LEAVES = {
     "s": [
@@ -28,7 +28,8 @@ LEAVES = {
     "m": ["[:]", "[x: 'y']", "[y: 'a', x: '']", "m1.sort()", "m1.sort()"],
 }
 FORMS = {
-    "s": """(<s> + <s>) ; "p${<s>}q" ; "${<s>}" ; "${<b>}-${<n>}" ; "${<l>}".toString() ; "${<m>}".toString() ; (<b> ? <s> : <s>) ; (<s> ?: <s>)
+    "s": """(<s> + <s>) ; "p${<s>}q" ; "${<s>}" ; "${<b>}-${<n>}" ; "${<l>}".toString() ; "${<m>}".toString()
+    ; (<b> ? <s> : <s>) ; (<s> ?: <s>)
     ; <s>.toUpperCase() ; <s>.toLowerCase() ; <s>.capitalize() ; <s>.replace('x', <s>) ; <s>.replace('-c', '_')
     ; <s>.replaceAll(/[a-z]/, '_') ; <s>.replaceFirst(/(.)(.)/, '$2$1') ; <s>.take(<n>) ; <s>.drop(<n>) ; (<s> - 'x')
     ; <s>.toString() ; <l>.join(<s>) ; (<m>[<s>] ?: 'none') ; <m>.get('k', <s>) ; (<m>.x ?: 'd') ; pick(<s>, <b>)
@@ -41,7 +42,8 @@ FORMS = {
     ; <l>.any { it == <s> } ; <l>.every { <b> } ; (<b> == <b>) ; (<b> == 'true') ; <s>.equals(<s>) ; (<l> == <l>)
     ; <s>.equalsIgnoreCase('X') ; "${<b>}".toBoolean() ; (<b> ? <b> : <b>) ; (<s> instanceof String) ; (<s> in <m>)
     ; (sh(script: <s>, returnStatus: true) == 0) ; (<b> ^ <b>) ; <l>.isEmpty() ; (<m> == <m>)""",
-    "n": """(<n> + <n>) ; (<n> - <n>) ; (<n> * <n>) ; (<n> % 2) ; <l>.size() ; <m>.size() ; <s>.length() ; (<b> ? <n> : <n>)
+    "n": """(<n> + <n>) ; (<n> - <n>) ; (<n> * <n>) ; (<n> % 2) ; <l>.size() ; <m>.size() ; <s>.length()
+    ; (<b> ? <n> : <n>)
     ; <l>.indexOf(<s>) ; <s>.indexOf('b') ; "${<n>}".toInteger() ; <n>.intdiv(2) ; <l>.count { <b> }
     ; sh(script: <s>, returnStatus: true)""",
     "l": """[<s>, <s>] ; (<l> + <l>) ; (<l> + <s>) ; (<l> - <l>) ; <l>.collect { it + <s> } ; <l>.findAll { it != <s> }
@@ -51,9 +53,12 @@ FORMS = {
     "m": """[x: <s>] ; [(<s>): <s>] ; (<m> + <m>) ; (<b> ? <m> : <m>) ; <l>.collectEntries { [(it): <s>] }
     ; <m>.findAll { k, v -> v } ; [*: m1.sort(), z: <s>] ; <m>.clone()""",
 }
-STATEMENTS = """sh <s> ; sh <s> ; echo <s> ; echo "${<l>} ${<n>}" ; echo "${<m>} ${<b>}" ; s1 = <s> ; s2 += <s>.take(9) ; g = <s>
-; b1 = <b> ; n1 = <n> ; n1++ ; l1 << <s> ; l1 = <l>.take(4) ; l1 += <l>.take(2) ; m1[<s>] = <s> ; m1.x = <s> ; m1.remove('x')
-; m1.putAll(<m>.clone()) ; l1.remove('x') ; change(l1, m1) ; if (<b>) error('stop') ; if (<b>) return ; later = { echo(<s>) }
+STATEMENTS = """sh <s> ; sh <s> ; echo <s> ; echo "${<l>} ${<n>}" ; echo "${<m>} ${<b>}" ; s1 = <s>
+; s2 += <s>.take(9) ; g = <s>
+; b1 = <b> ; n1 = <n> ; n1++ ; l1 << <s> ; l1 = <l>.take(4) ; l1 += <l>.take(2) ; m1[<s>] = <s> ; m1.x = <s>
+; m1.remove('x')
+; m1.putAll(<m>.clone()) ; l1.remove('x') ; change(l1, m1) ; if (<b>) error('stop') ; if (<b>) return
+; later = { echo(<s>) }
 ; later() ; (s1, s2) = [<s>, <s>]"""
 COMPOUNDS = """if (<b>) {<B>} ; if (<b>) {<B>} else {<B>} ; if (<s>) {<B>} else if (<l>) {<B>}
 ; for (e<u> in <l>.take(3)) {s2 = e<u><L>} ; for (int i<u> = 0<;> i<u> < 3<;> i<u>++) {<L>}

@@ -20,6 +20,7 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Entry,
     Fractional,
+    LiveStr,
     Str,
     Symbolic,
     Thunk,
@@ -57,17 +58,25 @@ def _string(evaluator: Evaluator, node: nodes.String) -> Value:
     if made := evaluator.constants.get(node):
         return made
     pieces: list[Piece] = []
+    watched = []
     for part in node.pieces:
         span = evaluator.span(part)
         if isinstance(part, nodes.Interpolation):
-            pieces += _spliced(evaluator, evaluator.produce(part.expression), part.expression, span)
+            value = evaluator.produce(part.expression)
+            pieces += _spliced(evaluator, value, part.expression, span)
+            if isinstance(value, Collection):
+                watched.append((value.cell, value.cell.value))
         elif part.value:
             pieces.append(Literal(part.value, span))
     span = evaluator.span(node)
-    if node.value is None:
-        return concatenated(evaluator, pieces, span, interpolated=True)
-    evaluator.constants[node] = Str(tuple(pieces), span) if pieces else string(node.value, span)
-    return evaluator.constants[node]
+    if node.value is not None:
+        evaluator.constants[node] = Str(tuple(pieces), span) if pieces else string(node.value, span)
+        return evaluator.constants[node]
+    text = concatenated(evaluator, pieces, span, interpolated=True)
+    if watched:
+        text = LiveStr(text.pieces, span, interpolated=True)
+        text.watched = watched
+    return text
 
 
 def _member_name(evaluator: Evaluator, node: nodes.Property | nodes.Call) -> Value:

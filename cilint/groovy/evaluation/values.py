@@ -44,6 +44,17 @@ class Str:
         return Text(self.pieces, self.span)
 
 
+class LiveStr(Str):
+    """A GString with lists or maps in it, whose text is right only for as long as they hold what they did."""
+
+    __slots__ = ("watched",)
+    watched: list[tuple[Cell, Contents]]
+
+    @property
+    def is_stale(self) -> bool:
+        return any(cell.value is not contents for cell, contents in self.watched)
+
+
 def string(text: str, span: Span) -> Str:
     return Str((Literal(text, span),) if text else (), span)
 

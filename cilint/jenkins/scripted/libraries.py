@@ -22,6 +22,7 @@ from cilint.ir.text import Choice, Text
 from cilint.jenkins.declarative.model import Definition
 from cilint.jenkins.declarative.reading import Reading, read_declarative
 from cilint.jenkins.scripted.arguments import Arguments, fields_of, kind_of
+from cilint.jenkins.scripted.variables import assigned_in
 from cilint.project.project import Project
 
 if TYPE_CHECKING:
@@ -83,7 +84,9 @@ class Libraries:
         if source not in pipeline.sources:
             pipeline.sources.append(source)
             pipeline.modules.append(module)
-            self.runtime.environment.expect_assignments(module)
+            if assigned := assigned_in(module):
+                self.runtime.fleeting |= assigned
+                self.runtime.any_fleeting = True
             self.runtime.work += WORK_PER_CHARACTER * len(source.text) if self.runtime.work > 0 else 0
             pipeline.problems += self.shelf.problems(module)
             for error in module.errors:

@@ -136,14 +136,12 @@ class Runtime(Evaluator):
         return self.escape(call, f"`{call.name}` comes from {source}")
 
     def store(self, cell: Cell, value: Value, span: Span) -> None:
-        """A hole means what a variable holds where it is used, so a copy that may outlive that is kept at run time."""
-        changing = (
-            self.environment.changing | OF_THE_MACHINE if cell.born < self.machine_since else self.environment.changing
-        )
-        if changing and isinstance(value, Symbolic) and base_of(value.reference) in changing:
-            value = value._replace(reference=self.keep(Text.hole(value.reference, span), cell.name))
-        elif changing and isinstance(value, Str) and value.known is None and topics_in(value.pieces) & changing:
-            value = Str(kept_pieces(self, value.pieces, changing, cell.name), value.span, value.interpolated)
+        """A fact about the machine is kept at run time if the variable outlives the machine."""
+        if cell.born < self.machine_since:
+            if isinstance(value, Symbolic) and base_of(value.reference) in OF_THE_MACHINE:
+                value = value._replace(reference=self.keep(Text.hole(value.reference, span), cell.name))
+            elif isinstance(value, Str) and value.known is None and topics_in(value.pieces) & OF_THE_MACHINE:
+                value = Str(kept_pieces(self, value.pieces, OF_THE_MACHINE, cell.name), value.span, value.interpolated)
         super().store(cell, value, span)
 
     def find_module(self, qualified_name: str) -> nodes.Module | None:

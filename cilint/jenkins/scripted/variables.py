@@ -11,7 +11,6 @@ from cilint.groovy.evaluation.comparisons import known_text
 from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.texts import as_string, text_of
-from cilint.groovy.evaluation.uncertainty import pinned
 from cilint.groovy.evaluation.values import MISSING, Call, Cell, Object, Str, Symbolic, Truth, Unknown, Value, words
 from cilint.groovy.observations import Read
 from cilint.ir import steps as ir
@@ -48,6 +47,13 @@ def variable(name: str, span: Span) -> Symbolic:
     return Symbolic(Reference(Kind.VARIABLE, name), span)
 
 
+def assigned_in(module: nodes.Module) -> set[Reference]:
+    """The variables that the file sets with `env.X = ...`. A hole for one means what it holds at that moment."""
+    targets = (assignment.target for assignment in module.all(nodes.Assign))
+    properties = (target for target in targets if isinstance(target, nodes.Property))
+    return {Reference(Kind.VARIABLE, each.name) for each in properties if module.text(each.receiver) == "env"}
+
+
 def _named(evaluator: Evaluator, holder: Object, call: Call) -> Value:
     """`get`, `containsKey` and the like, for an object whose properties are its entries."""
 
@@ -74,15 +80,6 @@ class Environment(Object):
         self.assigned: dict[str, Cell] = {}
         self.layers: list[dict[str, Value]] = []
         self.falls_back_to_parameters = False
-        self.changing: frozenset[Reference] = frozenset()  # variables that the files assign somewhere
-
-    def expect_assignments(self, module: nodes.Module) -> None:
-        targets = (assignment.target for assignment in module.all(nodes.Assign))
-        self.changing |= {
-            Reference(Kind.VARIABLE, target.name)
-            for target in targets
-            if isinstance(target, nodes.Property) and module.text(target.receiver) == "env"
-        }
 
     @contextmanager
     def layer(self, values: dict[str, Value]) -> Iterator[None]:
@@ -135,11 +132,14 @@ class Environment(Object):
         if cell is None:
             cell = self.assigned[name.upper()] = Cell(MISSING, 0, name)
             cell.kept_as = name
-        stored = pinned(evaluator, as_string(evaluator, evaluator.facts.narrow(value), span), name.lower(), span)
+        stored: Value = as_string(evaluator, evaluator.facts.narrow(value), span)
         evaluator.emit(ir.Assign(span, name, text_of(evaluator, stored, span), environment=True), may_throw=False)
-        if isinstance(stored, Str) and topics_in(stored.pieces) & OF_THE_MACHINE:
+        changing = evaluator.fleeting | OF_THE_MACHINE | {Reference(Kind.VARIABLE, name)}
+        if isinstance(stored, Str) and topics_in(stored.pieces) & changing:
             stored = Symbolic(Reference(Kind.RUNTIME, name), span)
-        evaluator.write(cell, _as_read(name, stored, keeps_empty=True))
+            evaluator.fleeting.add(stored.reference)
+            evaluator.any_fleeting = True
+        evaluator.write(cell, stored)
 
     def call(self, evaluator: Evaluator, call: Call) -> Value:
         if call.name in ("get", "getAt", "getProperty", "containsKey", "getOrDefault") and call.arguments:
@@ -153,13 +153,13 @@ class Environment(Object):
         evaluator.observations.escaped.setdefault("env", span)
 
 
-def _as_read(name: str, value: Value, keeps_empty: bool = False) -> Value:
+def _as_read(name: str, value: Value) -> Value:
     """A value that extends the variable's old one is read as the variable, whose hole means what it holds by then."""
     if isinstance(value, Str):
         own = (Kind.VARIABLE, name)
         if value.known is None and any(hole.reference[:2] == own for hole in value.text.holes()):
             return variable(name, value.span)
-        return None if value.known == "" and not keeps_empty else value
+        return None if value.known == "" else value
     return value
 
 

@@ -299,6 +299,7 @@ class Crossing(Comparison):
         (old,), (new,) = link
         for own, other, change in ((old, new, Change.REMOVED), (new, old, Change.ADDED)) if self.work(old) else ():
             (reader, commands), (twin, _) = self.side(own).reading(own), self.side(other).reading(other)
+            is_in_sight = not any(isinstance(line.step, ir.Unknown) for line in self.side(other).steps(other))
             for name, (line, *_) in self.side(own).variables(own).items():
                 if name in self.old.declared or name.startswith(_RUNNER_VARIABLES) or ANYTHING in reader.values[name]:
                     continue
@@ -309,7 +310,7 @@ class Crossing(Comparison):
                         yield Difference(
                             link, Aspect.ENVIRONMENT, Change.CHANGED, self.both(link), "", [line], theirs, line.span
                         )
-                elif reader.values[name] and not _is_only_spliced(name, own, commands):
+                elif reader.values[name] and is_in_sight and not _is_only_spliced(name, own, commands):
                     sides = ([line], []) if own is old else ([], [line])
                     yield Difference(link, Aspect.ENVIRONMENT, change, self.both(link), "", *sides, line.span)
 

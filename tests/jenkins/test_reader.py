@@ -338,3 +338,9 @@ def test_a_closure_that_nothing_runs_is_checked():
 
 def test_a_name_that_is_computed_may_be_empty():
     assert scripts("sh \"${this['']}\"") == ["${}"]
+
+
+def test_an_exception_that_is_kept_for_finally():
+    text = "def kept\ntry { sh 'a' } catch (e) { kept = e; sh 'b' } finally { if (kept) throw kept }"
+    [branch] = steps(text, ir.Branch)
+    assert (branch.condition, branch.body[0].message) == (Equals(Reference(Kind.RUNTIME, "caught"), "true"), None)

@@ -64,7 +64,9 @@ COMPOUNDS = """if (<b>) {<B>} ; if (<b>) {<B>} else {<B>} ; if (<s>) {<B>} else 
 ; for (e<u> in <l>.take(3)) {s2 = e<u><L>} ; for (int i<u> = 0<;> i<u> < 3<;> i<u>++) {<L>}
 ; <l>.take(3).each { s2 = it<B>} ; <m>.clone().each { k<u>, v<u> -> s1 = v<u><B>}
 ; try {<B>} catch (IOException x<u>) {<B>} ; try {<B>} catch (IOException x<u>) {<B>}
-; try {<B>} catch (IOException x<u>) {<B>throw x<u><N>} finally {<F>} ; try {<B>} finally {<F>}
+; try {<B>} catch (IOException x<u>) {<B>throw x<u><N>} finally {<F>}
+; try {<B>} catch (Exception x<u>) {<N>echo "caught ${x<u>.getClass()}"<B>} finally {<F>}
+; try {<B>} finally {<F>}
 ; switch (<s>) {<N>case 'x':<B>case 'y':<B>break<N>case ['', 'a b']:<B>if (<b>) break<B>default:<B>}
 ; retry(2) {<B>} ; retry(2) {<B>sh('again')<N>} ; catchError {<B>} ; params.S.tokenize().each { s1 = it<B>}
 ; for (p<u> in params.S.tokenize()) {<L>} ; for (p<u> in params.S.tokenize()) {s2 = p<u><L>}

@@ -176,12 +176,14 @@ def predicted(flow, scenario):
 
 
 def is_complete(trace):
-    return trace[-1:] in (["passed"], ["failed"]) and not any(UNKNOWN in line for line in trace)
+    return trace[-1:] in (["passed"], ["failed"]) and not any(
+        UNKNOWN in line.removeprefix("echo caught \0") for line in trace
+    )
 
 
 def agrees(prediction, real):
     """Whether all that is predicted is true. After an error of Groovy's own, such as a null receiver, anything is."""
-    if real[-1] == "crashed":
+    if real[-1] == "crashed" or any(re.match("echo caught class (?!java.io)", line) for line in real):
         return True
     patterns = (".*".join(map(re.escape, line.split(UNKNOWN))) for line in prediction)
     return len(prediction) <= len(real) and all(

@@ -157,7 +157,9 @@ def _sort(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     if call.name == "sort" and items.kind in ("list", "array"):
         lists.replace(evaluator, items, entries, call.span)
         return items
-    return evaluator.collection(entries, "map" if is_map(items) else "list", call.span)
+    result = evaluator.collection(entries, "map" if is_map(items) else "list", call.span)
+    result.is_sorted = by_key
+    return result
 
 
 def _unique(evaluator: Evaluator, items: Collection, call: Call) -> Value:

@@ -73,7 +73,9 @@ def positions(index: Value, size: int) -> tuple[int, int]:
 
 
 def like(evaluator: Evaluator, items: Collection, entries: Iterable[Entry], span: Span) -> Collection:
-    return evaluator.collection(entries, items.kind if items.kind in ("set", "map") else "list", span)
+    made = evaluator.collection(entries, items.kind if items.kind in ("set", "map") else "list", span)
+    made.is_sorted = items.is_sorted
+    return made
 
 
 def replace(evaluator: Evaluator, items: Collection, entries: Iterable[Entry], span: Span) -> None:
@@ -243,7 +245,7 @@ def has(evaluator: Evaluator, items: Collection, call: Call) -> Value:
 def copy(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     kind = items.kind if call.name in ("clone", "asImmutable") else "list"
     made = evaluator.collection(evaluator.entries(items), kind, call.span, evaluator.contents(items).doubt)
-    made.source = items.split_from
+    made.source, made.is_sorted = items.split_from, items.is_sorted
     return made
 
 

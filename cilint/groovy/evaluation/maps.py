@@ -104,6 +104,9 @@ def _store(evaluator: Evaluator, entries: Collection, added: list[Entry], span: 
             entry = Entry(old.key, choose(entry.when, entry.value, old.value, span), any_of(entry.when, old.when))
         unsettled += [] if type(key) is str or key in held else [key]
         held[key] = entry
+    if entries.is_sorted:
+        held = {key: held[key] for key in sorted(held, key=str)}
+        doubt = doubt or (Unknown(span, "the order of its keys is not known", inert=False) if unsettled else None)
     evaluator.write(entries.cell, Contents(held, doubt))
 
 

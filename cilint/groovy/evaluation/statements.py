@@ -12,6 +12,7 @@ from cilint.groovy.evaluation.library import Thrown
 from cilint.groovy.evaluation.machine import Arm
 from cilint.groovy.evaluation.merging import replaced
 from cilint.groovy.evaluation.objects import Closure, Scope
+from cilint.groovy.evaluation.state import Mark
 from cilint.groovy.evaluation.texts import text_of
 from cilint.groovy.evaluation.uncertainty import interrupt, recovered, versions_at_hazards, whatever_happened
 from cilint.groovy.evaluation.values import Cell, Contents, Either, Exit, Value, leaves
@@ -225,31 +226,42 @@ def _try(evaluator: Evaluator, node: nodes.Try, tail: bool) -> None:
     start = evaluator.mark()
     body, _ = evaluator.nested(lambda: block(evaluator, node.body, tail))
     can_throw = evaluator.hazards > start.hazards
-    handlers: list[ir.Handler] = []
-    if node.catches:
-        versions = versions_at_hazards(evaluator, start)
-        evaluator.depth += 1
-        passed = evaluator.leave(start)
-        caught: Arm | None = None
-        for catch in node.catches:
-            handler, arm = _handle(evaluator, catch, versions, tail)
-            handlers.append(handler)
-            caught = (
-                arm if caught is None or caught.dead else caught if arm.dead else _either(evaluator, caught, arm, span)
-            )
-        assert caught
-        marker = recovered(evaluator, passed, caught if can_throw else caught._replace(dead=True), span)
-        for handler in handlers:
-            handler.body = (*marker, *handler.body)
+    uncaught_since = evaluator.mark() if any(map(_takes_any, node.catches)) else start
+    handlers, if_caught = _catch(evaluator, node, start, tail) if node.catches else ((), {})
     always: ir.Steps = ()
     if node.final:
         leaving = frame.exit.value
         evaluator.write(frame.exit, None)
-        with whatever_happened(evaluator, start, span):
-            always, _ = evaluator.nested(lambda: block(evaluator, node.final or node.body))
+        with whatever_happened(evaluator, uncaught_since, span, if_caught if uncaught_since is not start else None):
+            always, _ = evaluator.nested(partial(block, evaluator, node.final))
         evaluator.write(frame.exit, replaced(frame.exit.value, lambda leaf: leaf or leaving, span))
     if body or always or (can_throw and any(handler.body for handler in handlers)):
-        evaluator.emit(ir.Try(span, body, tuple(handlers), always), may_throw=False)
+        evaluator.emit(ir.Try(span, body, handlers, always), may_throw=False)
+
+
+def _takes_any(catch: nodes.Catch) -> bool:
+    return not catch.types or any(name.rpartition(".")[2] in _CATCH_ALL for name in catch.types)
+
+
+def _catch(
+    evaluator: Evaluator, node: nodes.Try, start: Mark, tail: bool
+) -> tuple[tuple[ir.Handler, ...], dict[Cell, Any]]:
+    """The handlers of a body that has just run, and the values that later code will see if one of them ran."""
+    span, can_throw = evaluator.span(node), evaluator.hazards > start.hazards
+    versions = versions_at_hazards(evaluator, start)
+    evaluator.depth += 1
+    passed = evaluator.leave(start)
+    handled = [_handle(evaluator, catch, versions, tail) for catch in node.catches]
+    caught, *others = [arm for _, arm in handled if not arm.dead] or [handled[0][1]]
+    for other in others:
+        caught = _either(evaluator, caught, other, span)
+    caught = caught if can_throw else caught._replace(dead=True)
+    cells = () if caught.dead or others else passed.changes | caught.changes
+    if_caught = {cell: caught.changes.get(cell, cell.value) for cell in cells}
+    marker = recovered(evaluator, passed, caught, span)
+    for handler, _ in handled:
+        handler.body = (*marker, *handler.body)
+    return tuple(handler for handler, _ in handled), if_caught
 
 
 def _handle(
@@ -263,8 +275,7 @@ def _handle(
     evaluator.declare(catch.variable.name, Thrown(None, was_caught=True), evaluator.span(catch.variable))
     steps, _ = evaluator.nested(lambda: block(evaluator, catch.body, tail))
     frame.scope = outer
-    takes_any = not catch.types or any(name.rpartition(".")[2] in _CATCH_ALL for name in catch.types)
-    handler = ir.Handler(span, "" if takes_any else " | ".join(catch.types), steps)
+    handler = ir.Handler(span, "" if _takes_any(catch) else " | ".join(catch.types), steps)
     for cell, _, _ in evaluator.writes_since(entered):
         if cell is not frame.exit:
             handler.leaves_trace |= isinstance(cell.value, Contents)

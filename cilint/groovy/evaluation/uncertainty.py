@@ -158,9 +158,16 @@ def interrupt(evaluator: Evaluator, versions: dict[Cell, list[Any]], span: Span)
 
 
 @contextmanager
-def whatever_happened(evaluator: Evaluator, mark: Mark, span: Span) -> Iterator[None]:
-    """For code that runs whether or not anything since the mark threw, as `finally` does."""
+def whatever_happened(
+    evaluator: Evaluator, mark: Mark, span: Span, covered: dict[Cell, Any] | None = None
+) -> Iterator[None]:
+    """For code that runs whether or not anything since the mark threw, as `finally` does.
+
+    A cell's present value already stands for its value in `covered`, at any point where that threw.
+    """
     versions = versions_at_hazards(evaluator, mark)
+    for cell in versions.keys() & (covered := covered or {}).keys():
+        versions[cell] = [each for each in versions[cell] if not same(each, covered[cell])] or [cell.value]
     ending, was_dead = {cell: cell.value for cell in versions}, evaluator.dead
     interrupt(evaluator, {cell: found if was_dead else [*found, cell.value] for cell, found in versions.items()}, span)
     starting = {cell: cell.value for cell in versions}

@@ -153,12 +153,13 @@ class Contents(NamedTuple):
 
 
 class Collection:
-    __slots__ = ("cell", "kind", "source", "span")
+    __slots__ = ("cell", "is_sorted", "kind", "source", "span")
 
     def __init__(self, cell: Cell, kind: str, span: Span) -> None:
         self.cell = cell
         self.kind = kind  # list, set, range, array or map
         self.span = span
+        self.is_sorted = False  # a map that keeps its keys in order
         self.source: Symbolic | None = None  # the text whose parts these are, with the transform that splits it
 
     @property

@@ -27,6 +27,10 @@ CASES = {
     "a replacement that squares": ("def s = 'aaaa'\n40.times { s = s.replace('a', s) }\nsh s", "a string"),
     "a list that doubles": ("def l = [1]\n100.times { l += l }\nsh l.join()", "items"),
     "a list that nests": ("def l = ['a']\n11.times { l = [l, l, l, l, l, l, l, l] }\nsh \"$l\"", "operations"),
+    "a value of many cases, used often": (
+        'def x\n100.times { if (params."P$it") x = it }\nfor (a in 1..50) for (b in 1..50) { [x] }',
+        "operations",
+    ),
     "branches that nest": ("".join(f"if (params.P{n}) return\n" for n in range(2000)) + "sh 'a'", "branches nest"),
 }
 QUIET = {

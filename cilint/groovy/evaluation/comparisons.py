@@ -129,10 +129,8 @@ def truth(evaluator: Evaluator, value: Value, span: Span) -> Condition:
         if doubt := evaluator.contents(value).doubt:
             return _has_parts(evaluator, value, span) or evaluator.opaque(span, id(doubt))
         return any_of(*(entry.when for entry in evaluator.entries(value)))
-    if isinstance(value, regexes.Matcher):
-        return value.test(False)
-    if isinstance(value, Object) and not (isinstance(value, Instance) and "asBoolean" in value.methods):
-        return TRUE
+    if isinstance(value, Object):
+        return value.truth(evaluator, span)
     return evaluator.opaque(span, value)
 
 

@@ -6,6 +6,7 @@ from cilint.groovy import nodes
 from cilint.groovy.evaluation import calls, classes, comparisons, expressions, members, statements
 from cilint.groovy.evaluation.limits import MOST_CASES
 from cilint.groovy.evaluation.machine import Machine
+from cilint.groovy.evaluation.measures import topics_of
 from cilint.groovy.evaluation.merging import choose, doubted, holds, replaced
 from cilint.groovy.evaluation.objects import Callable, Closure, Frame, Owner, Scope, Script, Type
 from cilint.groovy.evaluation.operators import coerced
@@ -28,9 +29,8 @@ from cilint.groovy.evaluation.values import (
 )
 from cilint.groovy.observations import Test
 from cilint.ir import steps as ir
-from cilint.ir.conditions import Atom, Condition, atoms, constant
+from cilint.ir.conditions import Atom, Condition, constant
 from cilint.ir.references import Kind, Reference
-from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
 
 
@@ -106,14 +106,17 @@ class Evaluator(Machine):
     def use(self, value: Value) -> None:
         """Notes that what a step returned has not been dropped."""
         if type(value) is Either:
-            for leaf in leaves(value):
-                self.use(leaf)
+            self.work -= 1
+            self.use(value.then)
+            self.use(value.otherwise)
         elif type(value) is Symbolic:
             self._use_reference(value.reference)
         elif type(value) is Truth and self.names:
-            for atom in atoms(value.condition):
-                for subject in subjects_of(atom):
-                    self._use_reference(subject)
+            topics = topics_of(value.condition)
+            self.work -= len(topics) >> 1
+            for topic in topics:
+                if type(topic) is Reference:
+                    self._use_reference(topic)
 
     def _use_reference(self, reference: Reference) -> None:
         if reference.kind is Kind.RUNTIME and (capture := self.names.get(reference.name)):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from cilint.groovy.evaluation import matching
+from cilint.groovy.evaluation import comparisons, matching
 from cilint.groovy.evaluation.merging import boolean
-from cilint.groovy.evaluation.operators import cast
+from cilint.groovy.evaluation.operators import binary, cast
 from cilint.groovy.evaluation.regexes import Pattern
 from cilint.groovy.evaluation.texts import as_string, concatenated, pieces_of
-from cilint.groovy.evaluation.values import Call, Collection, Object, Str, Unknown, Value, string, type_of, words
+from cilint.groovy.evaluation.values import Call, Cell, Collection, Object, Str, Unknown, Value, string, type_of, words
+from cilint.ir.conditions import Condition
 from cilint.ir.source import Span
 from cilint.ir.text import Piece
 
@@ -46,6 +47,31 @@ class Thrown(Object):
 
     def show(self, evaluator: Evaluator, span: Span) -> Value:
         return Unknown(span, "it comes from an exception")
+
+
+class _Builder(Object):
+    """A `StringBuilder`."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+
+    def call(self, evaluator: Evaluator, call: Call) -> Value:
+        if call.name in ("append", "leftShift") and len(call.arguments) == 1:
+            text = as_string(evaluator, evaluator.read(self.cell), call.span)
+            evaluator.store(self.cell, binary(evaluator, "+", text, call.argument(0), call.span), call.span)
+            return self
+        if call.name not in ("length", "size", "isEmpty"):
+            self.escaped(evaluator, call.span)
+        return evaluator.invoke(evaluator.read(self.cell), call)
+
+    def show(self, evaluator: Evaluator, span: Span) -> Value:
+        return evaluator.read(self.cell)
+
+    def truth(self, evaluator: Evaluator, span: Span) -> Condition:
+        return comparisons.truth(evaluator, evaluator.read(self.cell), span)
+
+    def escaped(self, evaluator: Evaluator, span: Span) -> None:
+        evaluator.write(self.cell, Unknown(span, "this use of a StringBuilder is not followed"))
 
 
 class _Static(Object):
@@ -125,6 +151,9 @@ def construct(evaluator: Evaluator, call: Call) -> Value:
         if call.arguments and type(first) is not int:
             evaluator.invoke(made, Call("putAll" if made.kind == "map" else "addAll", [first], span))
         return made
+    if name in ("StringBuilder", "StringBuffer"):
+        start = first if type_of(first) not in ("null", "number") else string("", span)
+        return _Builder(evaluator.cell(as_string(evaluator, start, span), "text"))
     if name in CLASSES or name.endswith("]"):
         return Unknown(span, f"objects of class {name} are not followed")
     if name in ("File", "URL"):

@@ -39,10 +39,11 @@ def _is_known(key: Value) -> bool:
     return not isinstance(key, Symbolic | Truth | Either | Unknown) and getattr(key, "known", "") is not None
 
 
-def _key(evaluator: Evaluator, call: Call) -> Value:
-    """A subscript turns a GString into a String; `get` and `put` do not."""
+def _key(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
+    """A subscript turns a GString into a String; `get` and `put` do not, unless the map sorts its keys."""
     key = call.argument(0)
-    return as_string(evaluator, key, call.span) if isinstance(key, Str) and call.name.endswith("At") else key
+    converts = entries.is_sorted or call.name.endswith("At")
+    return as_string(evaluator, key, call.span) if isinstance(key, Str) and converts else key
 
 
 def _matches(evaluator: Evaluator, entries: Collection, key: Value, span: Span) -> list[tuple[Condition, Entry]]:
@@ -79,7 +80,7 @@ def _look_up(evaluator: Evaluator, entries: Collection, key: Value, default: Val
 
 
 def _get(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
-    key = _key(evaluator, call)
+    key = _key(evaluator, entries, call)
     value = _look_up(evaluator, entries, key, call.argument(1), call.span)
     if call.name == "get" and len(call.arguments) == 2:  # which also stores the default
         _store(evaluator, entries, [Entry(key, value)], call.span)
@@ -122,7 +123,7 @@ def _overwrite(evaluator: Evaluator, held: dict[Hashable, Entry], rival: Hashabl
 
 
 def _put(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
-    key, span = _key(evaluator, call), call.span
+    key, span = _key(evaluator, entries, call), call.span
     if isinstance(key, Either):
         raise UndecidedError(key.condition)
     value = pinned(evaluator, call.argument(1), "item", span)
@@ -197,7 +198,10 @@ def _has_value(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
 
 
 def _has_key(evaluator: Evaluator, entries: Collection, call: Call) -> Value:
-    return boolean(any_of(*(when for when, _ in _matches(evaluator, entries, call.argument(0), call.span))), call.span)
+    return boolean(
+        any_of(*(when for when, _ in _matches(evaluator, entries, _key(evaluator, entries, call), call.span))),
+        call.span,
+    )
 
 
 METHODS: dict[str, lists.Method] = {

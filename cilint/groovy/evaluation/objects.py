@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.values import MISSING, Call, Cell, Object, Unknown, Value
+from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.source import Span
 
 if TYPE_CHECKING:
@@ -167,6 +168,9 @@ class Instance(Owner):
         if self.constant and call.name in ("name", "toString"):
             return self.constant
         return super().missing_method(evaluator, call)
+
+    def truth(self, evaluator: Evaluator, span: Span) -> Condition:
+        return evaluator.opaque(span) if "asBoolean" in self.methods else TRUE
 
     def show(self, evaluator: Evaluator, span: Span) -> Value:
         if self.constant or "toString" in self.methods:

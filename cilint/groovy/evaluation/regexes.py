@@ -142,6 +142,9 @@ class Matcher(Object):
         unknown = Unknown(call.span, "this use of a regular expression is not followed")
         return evaluator.by_cases(lambda: self._part(evaluator, call), lambda: unknown, call.span)
 
+    def truth(self, evaluator: Evaluator, span: Span) -> Condition:
+        return self.test(False)
+
     def _part(self, evaluator: Evaluator, call: Call) -> Value:
         (pattern, subject), index = self.texts(), call.argument(0)
         is_whole = call.name == "group" and self.searches[-1:] == ["matches"]

@@ -199,6 +199,9 @@ class Object:
         """What it turns into inside a string."""
         return Unknown(span, "the text of an object is not known")
 
+    def truth(self, evaluator: Evaluator, span: Span) -> Condition:
+        return TRUE
+
     def escaped(self, evaluator: Evaluator, span: Span) -> None:
         """It was handed to code that is out of sight."""
 

@@ -107,6 +107,10 @@ class Guards:
 
     def _any(self, atoms: list[Atom], holds: bool) -> str:
         first = atoms[0]
+        if isinstance(first, Equals) and first.value:
+            values = strings(atom.value or "" for atom in atoms if isinstance(atom, Equals))
+            code = f"{self._subject(first.subject)} in {flat(values)}"
+            return code if holds else f"!({code})"
         if isinstance(first, Equals):
             return ("!" if holds else "") + self._subject(first.subject)
         if isinstance(first, Failed):
@@ -205,6 +209,8 @@ def _kind(atom: Atom) -> tuple[str, ...]:
             return ("failed", str(atom.is_group))
         case Equals() if not atom.value:
             return ("blank", atom.subject.kind, atom.subject.name)
+        case Equals() if atom.subject.kind is Kind.FACT and atom.value != MERGE_REQUEST:
+            return ("one of", atom.subject.name)
     return ()
 
 

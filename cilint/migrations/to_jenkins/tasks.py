@@ -122,8 +122,9 @@ def _add_tasks(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None, ma
 
 
 def _may_inline(trigger: Task, child: GitLabPipeline, made: list[Task]) -> bool:
-    """GitLab nests two deep, though a file that triggers itself reads as if it had no end."""
-    if trigger.parent and trigger.parent.parent:
+    if any(child.source is each.pipeline.source for each in _lineage(trigger)):
+        note = "The pipeline starts its own file again. Start this Jenkins job with `build`, and these variables."
+        trigger.notes.manual(Subject.COMMAND, trigger.job.span, note)
         return False
     if sum(bool(task.parent) for task in made) + len(child.jobs) <= MOST_JOBS_IN_CHILDREN:
         return True
@@ -132,6 +133,10 @@ def _may_inline(trigger: Task, child: GitLabPipeline, made: list[Task]) -> bool:
     )
     trigger.notes.manual(Subject.COMMAND, trigger.job.span, note)
     return False
+
+
+def _lineage(task: Task) -> list[Task]:
+    return [task, *(_lineage(task.parent) if task.parent else ())]
 
 
 def _waits(trigger: Task) -> bool:

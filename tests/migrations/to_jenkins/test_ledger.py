@@ -22,6 +22,7 @@ from tests.support.traces import Scenario, run_jenkins
         ("job: {script: [make], release: {tag_name: v1, description: x}}", "releases"),
         ("job: {script: [make], needs: [{project: a/b, job: c, ref: main}]}", "another pipeline"),
         ("job: {script: [make], image: $REGISTRY_TOKEN/a}", "secret"),
+        ("job: {trigger: {include: .gitlab-ci.yml}}", "its own file"),
         ("job: {trigger: {include: [{artifact: a.yml, job: b}]}}", "generated"),
         (
             "job: {script: [make], variables: {A_SCHEDULER_PARAMETERS: -N1, B_SCHEDULER_PARAMETERS: -N2}}",

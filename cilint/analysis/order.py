@@ -1,5 +1,6 @@
 """What each job waits for, and whose files it receives."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 from cilint.analysis.view import View
@@ -55,6 +56,13 @@ class Order:
             self._earlier[job.after] = found | dict.fromkeys(job.after)
         return self._earlier[job.after]
 
+    def as_written(self, job: Job) -> Hashable:
+        """Equal for jobs that wait for the same jobs in the same way."""
+        return tuple(
+            (when, frozenset(self.earlier(job) if needs is None else ((need.job, need.optional) for need in needs)))
+            for when, needs in self.cases(job)
+        )
+
     def waits(self, name: str, other: str) -> Condition:
         """When the first job, if both run, waits for the second by any path."""
         if (name, other) not in self._waits:
@@ -73,11 +81,11 @@ class Order:
             return TRUE
         optional = {need.job for need in needs or () if need.optional}
         paths = []
-        for name in names.keys() & self.with_needs if needs is None else names:
+        for name in sorted(names.keys() & self.with_needs) if needs is None else names:
             path = self.waits(name, other)
-            if path is not FALSE and (needs is None or name in optional):
-                path = all_of(self.view.presence(self.jobs[name]), path)
-            paths.append(path)
+            if path is not FALSE:
+                is_certain = needs is not None and name not in optional
+                paths.append(path if is_certain else all_of(self.view.presence(self.jobs[name]), path))
         return any_of(*paths)
 
     @cached_property

@@ -66,6 +66,7 @@ class View:
         self.references: set[Reference] = set()  # every one met so far, settled or not
         self.condition = rewriter(self._atom)
         self._texts: dict[Text, Text] = {}
+        self._presence: dict[Job, Condition] = {}
         self._open: set[Text] = set()
 
     def text(self, text: Text) -> Text:
@@ -75,9 +76,11 @@ class View:
 
     def presence(self, job: Job) -> Condition:
         """When there is a pipeline and the job is in it."""
-        trigger = self.pipeline.trigger
-        guards = (trigger, *job.guards) if trigger else job.guards
-        return all_of(*(self.condition(guard.condition) for guard in guards))
+        if job not in self._presence:
+            trigger = self.pipeline.trigger
+            guards = (trigger, *job.guards) if trigger else job.guards
+            self._presence[job] = all_of(*(self.condition(guard.condition) for guard in guards))
+        return self._presence[job]
 
     def labels(self, placement: Placement) -> list[tuple[Condition, Condition]]:
         """Each label formula that the placement can come to, after the condition under which it does."""

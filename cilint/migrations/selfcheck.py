@@ -17,7 +17,7 @@ from cilint.ir.conditions import (
     bound,
 )
 from cilint.ir.describe import describe_scenario
-from cilint.ir.pipeline import Pipeline
+from cilint.ir.pipeline import Pipeline, Platform
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
@@ -44,9 +44,10 @@ def unexplained(source: Pipeline, output: Pipeline, migration: Migration) -> lis
     glossary.old_labels = {
         tag: meant for tag, meant in glossary.old_labels.items() if tag not in migration.labels.values()
     }
+    is_jenkins = output.platform is Platform.JENKINS
     parts: dict[str, list[str]] = {}
     for job in output.jobs:
-        for name in {job.name, re.sub(_PART_OF_A_STAGE, "", job.name)}:
+        for name in {job.name, re.sub(_PART_OF_A_STAGE, "", job.name) if is_jenkins else job.name}:
             parts.setdefault(name, []).append(job.name)
     jobs = {job: tuple(part for name in names for part in parts.get(name, ())) for job, names in migration.jobs.items()}
     crossing = Crossing(source, output, Circumstances(), glossary, jobs)

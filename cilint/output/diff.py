@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from click import style
@@ -69,11 +70,18 @@ def _rows(difference: Difference) -> Iterator[tuple[str, str]]:
         return
     if old and old == new and difference.added[0].is_command:  # what differs is how it is run
         old[0], new[0] = _with_options(difference.removed[0], old[0]), _with_options(difference.added[0], new[0])
+    yield from _changed_rows(tuple(old), tuple(new))
+
+
+@lru_cache(maxsize=1024)  # jobs that share a template share its changes
+def _changed_rows(old: tuple[str, ...], new: tuple[str, ...]) -> list[tuple[str, str]]:
+    rows = []
     for index, group in enumerate(SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(CONTEXT_ROWS)):
-        yield from [(" ", "...")] * bool(index)
+        rows += [(" ", "...")] * bool(index)
         for kind, old_start, old_end, new_start, new_end in group:
-            yield from (("-", row) for row in old[old_start:old_end] if kind != "equal")
-            yield from ((" " if kind == "equal" else "+", row) for row in new[new_start:new_end])
+            rows += [("-", row) for row in old[old_start:old_end] if kind != "equal"]
+            rows += [(" " if kind == "equal" else "+", row) for row in new[new_start:new_end]]
+    return rows
 
 
 def _entry(difference: Difference) -> _Entry:

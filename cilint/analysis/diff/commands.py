@@ -235,6 +235,7 @@ class Reader:
             and command.name in self.procedures
             and state.depth < DEEPEST_SCRIPT
             and self.calls_left
+            and not any(redirect.document for redirect in command.redirects)
         ):
             self.calls_left -= 1
             yield from self._in_body(

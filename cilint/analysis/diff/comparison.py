@@ -34,7 +34,6 @@ class Comparison:
         self.given = old.circumstances.given
         self.notes: list[Reason] = []
         self._sides = {job: side for side in (old, new) for job in side.pipeline.jobs}
-        self._presence: dict[Job, Condition] = {}
         self._witnesses: dict[Condition, Scenario] = {}
 
     def run(self, done: set[Pipeline] | None = None) -> Diff:
@@ -84,10 +83,7 @@ class Comparison:
 
     def presence(self, *jobs: Job) -> Condition:
         """When any of the jobs runs."""
-        for job in jobs:
-            if job not in self._presence:
-                self._presence[job] = self._sides[job].presence(job)
-        return any_of(*(self._presence[job] for job in jobs))
+        return any_of(*(self._sides[job].presence(job) for job in jobs))
 
     def both(self, pair: Pair) -> Condition:
         return all_of(self.given, self.presence(*pair.old), self.presence(*pair.new))
@@ -200,6 +196,9 @@ class Comparison:
 
     def order_candidates(self, pair: Pair) -> list[Pair]:
         """If what waits for what has changed at all, it has between some job and one of these."""
+        old, new = ([self._sides[job].order.as_written(job) for job in jobs] for jobs in pair)
+        if old == new and self.old.pipeline.platform is self.new.pipeline.platform:
+            return []
         found = [*self._neighbours(pair, 0), *self._neighbours(pair, 1)]
         for side, jobs, by_name in zip((self.old, self.new), pair, self._pairs_by_name, strict=True):
             # Stage order also waits for the earlier jobs that a neighbour with `needs` does not.

@@ -150,7 +150,11 @@ class Crossing(Comparison):
             wanted = self.jobs and self.jobs[old.name]
             offered = [command for command, job in owners.items() if not wanted or job.name in wanted]
             reached = [each for each in self.old.commands(old) if self.solver.possible(self.reaches(old, each))]
-            commands = [each for each in reached if (self.jobs and each.line.is_command) or not each.is_plumbing]
+            commands = [
+                each
+                for each in reached
+                if (self.jobs and each.line.is_command and each.line.condition is TRUE) or not each.is_plumbing
+            ]
             if self.jobs:  # how an image gets built is for the ledger to say
                 commands = [each for each in commands if not isinstance(each.line.step, ir.BuildImage)]
             aligned = list(align(commands, offered, taken))

@@ -57,7 +57,8 @@ def with_slots(written: list[Written], writer: JobWriter) -> list[Written]:
     """Rewrites the jobs that come from the same code, with a variable for each argument in which they differ."""
     groups: dict[Hashable, list[Written]] = {}
     for job in written:
-        groups.setdefault(shape(job.unit.steps), []).append(job)
+        script = job.keywords.get("script")
+        groups.setdefault((shape(job.unit.steps), len(script) if isinstance(script, tuple) else 0), []).append(job)
     better: dict[Unit, Written] = {}
     for group in (group for group in groups.values() if len(group) > 1):
         values = [_spliced(job.unit) | job.unit.axes for job in group]

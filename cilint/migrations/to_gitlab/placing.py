@@ -47,7 +47,7 @@ class Placer:
         # Jobs with the same tags share runners. A shell runner ignores an image; a docker one has one set of devices.
         wishes: dict[Condition, set[str]] = {}
         for unit in units:
-            if unit.placement and not unit.placement.pod:
+            if unit.placement and not unit.placement.pod and not unit.gate:
                 block, _ = _whole_container(contained(unit))
                 settings = runners.docker_settings(block.container) if block else None
                 wishes.setdefault(unit.placement.label, set()).add(repr(settings.runner) if settings else "shell")

@@ -197,7 +197,8 @@ WINDOWS = """node('windows') {
     dir('sub') { withEnv(["GREETING=it's me"]) { pwsh 'Set-Content out.txt $env:GREETING' } }
     try { pwsh 'exit 3' } catch (e) { pwsh 'Add-Content sub/out.txt caught' }
     archiveArtifacts 'sub/*.txt'
-    catchError { pwsh 'exit 1' }
+    timeout(1) { pwsh 'Add-Content sub/out.txt timely' }
+    catchError { timeout(time: 1, unit: 'SECONDS') { pwsh 'Start-Sleep 20; Add-Content sub/out.txt late' } }
     pwsh 'Add-Content sub/out.txt "after$env:GREETING"'
 }"""
 
@@ -210,5 +211,5 @@ def test_a_windows_job_runs_in_powershell(tmp_path):
     done = subprocess.run(
         [program("pwsh"), "-NoProfile", "-NonInteractive", "-File", "job.ps1"], cwd=tmp_path, capture_output=True
     )
-    assert (tmp_path / "sub/out.txt").read_text().splitlines() == ["it's me", "caught", "after"], done.stderr
+    assert (tmp_path / "sub/out.txt").read_text().splitlines() == ["it's me", "caught", "timely", "after"], done.stderr
     assert done.returncode == 1

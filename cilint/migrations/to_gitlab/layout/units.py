@@ -69,6 +69,11 @@ class Planner:
                 else:
                     _account_for_idle(part, account)
         units = [unit for part in parts for unit in found[part]]
+        used = {unit.part.machine for unit in units}
+        for machine in dict.fromkeys(frame.step for part in parts for frame in part.frames):
+            if isinstance(machine, ir.OnMachine) and machine not in used:
+                note = "An agent that only held the run, while others did the work, has no job."
+                Account(self.ledger).exact(Subject.LABEL, machine.placements[0].span, note)
         units = units or [self._only_unit(self.flow)]
         for unit in units:
             for before in unit.earlier:
@@ -115,6 +120,8 @@ class Planner:
         active = self._active(unit.steps) if survey.has_effect(unit.steps) else TRUE
         unit.condition = at_creation(self.solver.simplify(at_creation(all_of(guard, active), self.names)), self.names)
         if is_gate(part):
+            # It needs a machine only to fail on, if it turns out to be manual work.
+            unit.placement = Placement(machine.span, machine.placements[0].label) if machine else None
             return [self._gate(unit)]
         unit.steps = (*inherited, *unit.steps)
         if machine is None:

@@ -6,6 +6,7 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Equals
 from cilint.ir.references import Kind, Reference
 from cilint.ir.steps import Dialect, Step, Steps
+from cilint.ir.text import Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import UntranslatableError
@@ -21,7 +22,7 @@ from cilint.migrations.to_gitlab.script.job import VALUES_FILE, WARNING_STATUS, 
 from cilint.migrations.to_gitlab.script.scopes import bound_values, wrapper_variables
 from cilint.migrations.to_gitlab.script.shell import note_predefined
 from cilint.migrations.to_gitlab.script.values import Values, resolved
-from cilint.migrations.to_gitlab.survey import Manual, flag_for, has_effect, only_tells, plugin_name
+from cilint.migrations.to_gitlab.survey import Manual, each, flag_for, has_effect, only_tells, plugin_name
 
 _THREW = Equals(Reference(Kind.RUNTIME, "STAGE_THREW"), "true")
 
@@ -29,6 +30,10 @@ _THREW = Equals(Reference(Kind.RUNTIME, "STAGE_THREW"), "true")
 def _from_shell(expansions: str) -> str:
     """For a text that holds nothing special but variables."""
     return '"' + re.sub(r"\$\{?(\w+)(?::\?)?\}?", r"${env:\1}", expansions) + '"'
+
+
+def _captures_output(step: Step) -> bool:
+    return isinstance(step, ir.Shell) and step.capture is not None and not step.capture.status
 
 
 def _clauses(*clauses: tuple[str, Code]) -> Item:
@@ -75,11 +80,9 @@ class PowerShellWriter:
             case ir.Stash() | ir.Archive() | ir.Report():
                 return self._keep_files(step, scope)
             case ir.Echo():
-                items = [code.line(f"Write-Host {expression(step.message, job)}")]
+                items = [code.line(f"Write-Host {self._message(step.message)}")]
             case ir.Fail():
-                items = [
-                    code.line(f"throw {expression(step.message, job) if step.message else quote('A step failed')}")
-                ]
+                items = [code.line(f"throw {self._message(step.message) if step.message else quote('A step failed')}")]
             case ir.Assign():
                 items = [] if step.name in scope.overridden else self._set(step.name, expression(step.value, job))
             case ir.SetResult() if step.result:
@@ -97,6 +100,12 @@ class PowerShellWriter:
                 )
         job.account.exact(Subject.COMMAND, step.span)
         return items
+
+    def _message(self, text: Text) -> str:
+        try:
+            return expression(text, self.job)
+        except UntranslatableError:
+            return expression(manual.with_placeholders(text, self.job), self.job)
 
     def _set(self, value: str, written: str) -> Code:
         name = self.job.names.runtime(value)
@@ -254,6 +263,13 @@ class PowerShellWriter:
                         ("catch", [code.line("Write-Host $_"), *self._raise(flag_for(step.run_result))]),
                     )
                 ]
+            case ir.Timeout() if (
+                step.seconds and not step.on_inactivity and not any(map(_captures_output, each(step.body)))
+            ):
+                limit = f"$Deadline = @(@($Deadline; (Get-Date).AddSeconds({step.seconds})) -ne $null | Sort-Object)[0]"
+                note = "Running out of time fails the job, and stops a script but not the programs that it started."
+                self.job.account.approximate(Subject.FAILURE, step.span, note)
+                return [_clauses(("&", [code.line(limit), *self.sequence(step.body, scope)]))]
             case ir.Retry() if step.attempts:
                 trying = _clauses(
                     ("try", [*self.sequence(step.body, scope), code.line("break")]),

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from cilint.ir import steps as ir
+from cilint.ir.text import Literal, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.code import Code, Item
@@ -50,3 +51,13 @@ def left_out(step: ir.Action | ir.Wrapper, job: Job) -> Code:
         return []
     job.account.approximate(Subject.COMMAND, step.span, f"`{name}` only notifies or decorates, and is left out.")
     return [code.comment(f"Left out: {name}, which only notifies or decorates.")] if isinstance(step, ir.Action) else []
+
+
+def with_placeholders(message: Text, job: Job) -> Text:
+    """A message with the code of each value in its place, for when one of them is not known."""
+    job.account.approximate(Subject.COMMAND, message.span, "A message names values that only Jenkins has.")
+    shown = (
+        piece.text if isinstance(piece, Literal) else f"<{' '.join(piece.span.text.strip('${}').split())}>"
+        for piece in message.pieces
+    )
+    return Text.of("".join(shown), message.span)

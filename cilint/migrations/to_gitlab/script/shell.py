@@ -1,6 +1,7 @@
 """One `sh` step as an item that keeps its own directory, variables and way of failing."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 from cilint.ir import steps as ir
@@ -210,6 +211,7 @@ def _known_characters(text: Text, job: Job) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def _tidy(text: str, drops_shebang: bool) -> list[str]:
     """The script's lines without their common indentation. Those whose white space is data are kept as they are."""
     script = parse(text)

@@ -4,7 +4,6 @@ from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, negate
 from cilint.ir.source import Span
 from cilint.ir.steps import Step, Steps
-from cilint.ir.text import Choice, Hole, Literal, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import UntranslatableError
@@ -16,7 +15,7 @@ from cilint.migrations.to_gitlab.script.actions import tool_home, write_action
 from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.containers import build_step
 from cilint.migrations.to_gitlab.script.job import VALUES_FILE, Job, Scope
-from cilint.migrations.to_gitlab.script.manual import left_out, stop
+from cilint.migrations.to_gitlab.script.manual import left_out, stop, with_placeholders
 from cilint.migrations.to_gitlab.script.scopes import export
 from cilint.migrations.to_gitlab.script.shell import write_shell
 from cilint.migrations.to_gitlab.script.values import Values, resolved
@@ -172,12 +171,7 @@ class Writer:
             self.job.account.exact(Subject.COMMAND, step.span)
         except UntranslatableError:
             values.prelude.clear()
-            shown = (
-                piece if isinstance(piece, Literal) else Literal(_placeholder(piece), step.span)
-                for piece in message.pieces
-            )
-            word = values.word(Text(shown, step.span))
-            self.job.account.approximate(Subject.COMMAND, step.span, "The message names values that only Jenkins has.")
+            word = values.word(with_placeholders(message, self.job))
         saying = (
             f"printf '%s\\n' {word}"
             if "\\" in message.shown or message.shown.startswith(("-n", "-e"))
@@ -278,10 +272,6 @@ class Writer:
             before = [code.safe(f"echo {code.quote(self.job.stops[0])} >&2"), code.line("exit 1")]
             self.job.stops.clear()
         return before, body, self.restoring(kept)
-
-
-def _placeholder(piece: Hole | Choice) -> str:
-    return f"<{' '.join(piece.span.text.strip('${}').split())}>"
 
 
 def _why_not(step: Step) -> str:

@@ -194,7 +194,8 @@ class _Outliner:
                     (Aspect.COMMANDS, "unknown", Text.hole(Reference(Kind.UNKNOWN, tidy_code(span.text)), span), None)
                 ]
             case ir.Assign():
-                return [(Aspect.ENVIRONMENT, "set", value_text(view, {step.name: step.value}, span), None)]
+                name = step.name if step.environment else view.run_time_names.get(step.name, step.name)
+                return [(Aspect.ENVIRONMENT, "set", value_text(view, {name: step.value}, span), None)]
             case ir.Parallel():
                 return [(Aspect.ORDER, "in parallel", view.text(branch.name), (branch,)) for branch in step.branches]
             case ir.Try():

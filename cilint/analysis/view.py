@@ -1,19 +1,32 @@
 """A pipeline's conditions and texts, with what the circumstances settle filled in."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 from weakref import WeakKeyDictionary
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, HasLabel, Opaque, Same, all_of, rewrite, rewriter
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    AnyOf,
+    Atom,
+    Condition,
+    HasLabel,
+    Opaque,
+    Same,
+    all_of,
+    atoms,
+    rewrite,
+    rewriter,
+)
 from cilint.ir.describe import describe_briefly
 from cilint.ir.labels import parse_label
 from cilint.ir.pipeline import Job, Parameter, Pipeline, Platform
 from cilint.ir.placement import Placement
-from cilint.ir.references import Kind, Reference
+from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.scenario import Test, base_of, lookup, subjects_of, with_subject
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 from cilint.project.project import Project
@@ -100,8 +113,8 @@ class View:
     def reference(self, reference: Reference) -> Reference:
         """The same value under a name that does not depend on where it was written."""
         self.references.add(base_of(reference))
-        if reference.kind is Kind.RUNTIME and reference.name in self.captures:
-            return reference._replace(name=self.captures[reference.name])
+        if reference.kind is Kind.RUNTIME and reference.name in self.run_time_names:
+            return reference._replace(name=self.run_time_names[reference.name])
         return reference._replace(name=tidy_code(reference.name)) if reference.kind is Kind.UNKNOWN else reference
 
     def default_for(self, reference: Reference) -> Text | None:
@@ -118,17 +131,31 @@ class View:
         return atom
 
     @cached_property
-    def captures(self) -> dict[str, str]:
-        """For each value that a step keeps, a name that says which step."""
+    def run_time_names(self) -> dict[str, str]:
+        """A name for each value that a step keeps. A reader numbers them through the file, and these through a job."""
         names: dict[str, str] = {}
         for job in self.pipeline.jobs:
-            uses: Counter[str] = Counter()
-            for step, _ in ir.walk(job.steps):
-                if isinstance(step, ir.Shell | ir.Action | ir.Approval | ir.Downstream) and step.capture:
-                    name = f"{'status' if step.capture.status else 'output'} of `{_summary(step)}`"
-                    uses[name] += 1
-                    names.setdefault(step.capture.name, name + (f" #{uses[name]}" if uses[name] > 1 else ""))
+            kept = [each for step, _ in ir.walk(job.steps) if (each := _kept_by(step))]
+            taken = {names[name] for name, _ in kept if name in names}
+            for name, words in kept:
+                if name not in names:
+                    numbered = (f"{words} #{number}" if number > 1 else words for number in count(1))
+                    names[name] = next(each for each in numbered if each not in taken)
+                    taken.add(names[name])
         return names
+
+    @cached_property
+    def _occurrences(self) -> dict[Atom, int]:
+        """Likewise for tests with the same code."""
+        numbers: dict[Atom, int] = {}
+        for job in self.pipeline.jobs:
+            tests = [atom for atom in atoms(AnyOf(tuple(_conditions_in(job)))) if isinstance(atom, Opaque)]
+            taken = {(atom.code, numbers[atom]) for atom in tests if atom in numbers}
+            for atom in tests:
+                if atom not in numbers:
+                    numbers[atom] = next(-number for number in count(1) if (atom.code, -number) not in taken)
+                    taken.add((atom.code, numbers[atom]))
+        return numbers
 
     def _may_be_unset(self, reference: Reference) -> bool:
         parameter = self.pipeline.parameters.get(reference.name)
@@ -136,7 +163,7 @@ class View:
 
     def _atom(self, atom: Atom) -> Condition:
         if isinstance(atom, Opaque):
-            return self.adapt(Opaque(tidy_code(atom.code), atom.span, atom.occurrence))
+            return self.adapt(Opaque(tidy_code(atom.code), atom.span, self._occurrences.get(atom, atom.occurrence)))
         subjects = [self.reference(subject) for subject in subjects_of(atom)]
         if isinstance(atom, Same):
             atom = Same(subjects[0], subjects[1], atom.span)
@@ -171,6 +198,35 @@ class View:
                     yield Hole(reference, piece.span)
             else:
                 yield piece
+
+
+def _conditions_in(job: Job) -> Iterator[Condition]:
+    yield from (job.condition, *(placement.when for placement in job.placements))
+    texts: list[Text] = []
+    for step, _ in ir.walk(job.steps):
+        if isinstance(step, ir.Branch):
+            yield step.condition
+        texts += step.items if isinstance(step, ir.Shell) else [step.value] if isinstance(step, ir.Assign) else []
+    seen = set(texts)
+    for text in texts:
+        for choice in (piece for piece in text.pieces if isinstance(piece, Choice)):
+            yield choice.condition
+            texts += [arm for arm in (choice.then, choice.otherwise) if arm not in seen]
+            seen |= {choice.then, choice.otherwise}
+
+
+def _kept_by(step: ir.Step) -> tuple[str, str] | None:
+    """The reader's name for the value that the step keeps, and what it is in words."""
+    if isinstance(step, ir.Shell | ir.Action | ir.Approval | ir.Downstream) and step.capture:
+        return step.capture.name, f"{'status' if step.capture.status else 'output'} of `{_summary(step)}`"
+    name = (
+        step.variable
+        if isinstance(step, ir.Loop)
+        else step.name
+        if isinstance(step, ir.Assign) and not step.environment
+        else ""
+    )
+    return (name, re.sub(r"_\d+$", "", name)) if name and name != RESULT.name else None
 
 
 def _summary(step: ir.Step) -> str:

@@ -12,6 +12,7 @@ from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Diff, Difference
 from cilint.analysis.outline import END, Aspect, Line
 from cilint.analysis.view import show
+from cilint.ir.conditions import TRUE
 from cilint.ir.describe import describe_atom, describe_scenario
 from cilint.ir.references import Kind
 from cilint.output.markdown import code, fenced, prose
@@ -87,7 +88,9 @@ def _changed_rows(old: tuple[str, ...], new: tuple[str, ...]) -> list[tuple[str,
 def _entry(difference: Difference) -> _Entry:
     place = line_of(difference.span) if difference.span else ""
     if difference.aspect is Aspect.RUNS and not difference.is_quotation:
-        labels = dict.fromkeys(show(line.text) for line in (*difference.removed, *difference.added))
+        labels = dict.fromkeys(
+            show(line.text) for line in (*difference.removed, *difference.added) if line.label is not TRUE
+        )
         where = f" on {' or '.join(labels)}" if labels and difference.change is Change.ADDED else ""
         return _Entry(_SIGNS[difference.change], clean(difference.summary + where), (), place)
     what = difference.summary + (f" {difference.other.name}" if difference.other else "")

@@ -190,6 +190,14 @@ def test_an_unknown_that_changed_is_never_the_same(diff, template, old, new):
     assert diff(template.replace("VALUE", old), template.replace("VALUE", new))
 
 
+def test_a_new_stage_does_not_renumber_the_values_of_later_ones(diff):
+    stage = """stage('NAME') { node { def ok = false
+        try { sh 'make'; ok = true } catch (e) { echo 'failed' }
+        if (ok && site.ready()) { sh 'ctest' } } }\n"""
+    old, first = stage.replace("NAME", "B"), stage.replace("NAME", "A")
+    assert diff(old, first + old) == [("A", "runs", "now runs", None)]
+
+
 def test_options_narrow_the_scenarios(diff):
     old, new = "a: {script: x}", "a: {script: x, except: [schedules, main]}"
     assert diff(old, new, "--event", "push", "--branch", "topic") == []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from cilint.analysis.diff.differences import WHOLE_PIPELINE, Change, Diff, Difference, Pair
-from cilint.analysis.diff.matching import match_jobs
+from cilint.analysis.diff.matching import match_jobs, own_name
 from cilint.analysis.diff.parameters import compare_parameters
 from cilint.analysis.diff.sequences import Edits, Lines
 from cilint.analysis.diff.side import Side
@@ -145,7 +145,7 @@ class Comparison:
         ):
             if self.solver.possible(when := all_of(both, when)):
                 yield Difference(pair, Aspect.ORDER, change, when, summary, span=new.span)
-        if old.name != new.name:
+        if own_name(old) != own_name(new):
             if any(name in line.text.shown for line in self.new.lines(new) for name in _OWN_NAME):
                 summary = f"was called {old.name}, and reads its own name"
                 yield Difference(pair, Aspect.ENVIRONMENT, Change.CHANGED, both, summary, span=new.span)

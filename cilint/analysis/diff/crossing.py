@@ -331,6 +331,8 @@ class Crossing(Comparison):
                     may_be_same(path, each) or each.endswith(f"/{path}") or path.endswith(f"/{each}")
                     for each, _ in other
                 )
+                # Backslashes that came in through a variable are gone, as quoting.
+                is_kept = is_kept or any(path.replace("/", "") == each.replace("/", "") for each, _ in other)
                 is_passed_on = isinstance(line.step, ir.Stash) or (
                     isinstance(line.step, ir.Report) and line.step.format == "dotenv"
                 )
@@ -343,7 +345,9 @@ class Crossing(Comparison):
         reader = side.reading(job)[0]
         for line in side.steps(job):
             for path in line.step.paths if isinstance(line.step, ir.Archive | ir.Report | ir.Stash) else ():
-                text = reader.forms(reader.script(side.text(path)).replace("\\", "/").replace("${env}:", "$"))[-1]
+                text = reader.forms(
+                    reader.script(side.text(path)).replace("\\", "/").replace("$env:", "$").replace("${env}:", "$")
+                )[-1]
                 for part in re.split(r",(?![^{]*\})", text):
                     plain = re.sub(r"^(?:\./|\$\{\w+\}/)|/+(?:\*\*(?:/\*)?)?$", "", part.strip())
                     yield re.sub(r"\$\{env\}:\w+|\{[^}]*,[^}]*\}|\[[^\]/]+\]|\?|^(?:\.|\*\*)?$", ANYTHING, plain), line

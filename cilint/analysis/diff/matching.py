@@ -16,13 +16,18 @@ def _words(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", name.lower()))
 
 
+def own_name(job: Job) -> str:
+    """Without the stages around it and the number that only tell it from others of that name."""
+    return re.sub(r" \(\d+\)$", "", job.name).rpartition(" / ")[2]
+
+
 def match_jobs(old: list[Job], new: list[Job], work: Work, place: Work) -> list[Pair]:
     """By name, and failing that by what `work` and `place` give: a job's commands and its labels."""
     partners: dict[Job, Job] = {}
-    # A number in a name may only count stages of one name, and then it moves when another is added.
     tests: tuple[Callable[[Job], Hashable], ...] = (
-        lambda job: (re.sub(r" \(\d+\)$", "", job.name), work(job), place(job)),
+        lambda job: (job.path, own_name(job), work(job), place(job)),
         lambda job: job.name,
+        lambda job: (job.path, own_name(job)),
         lambda job: _words(job.name),
         lambda job: work(job) and (work(job), place(job), tuple(job.axes.values())),
         lambda job: not job.axes and work(job),

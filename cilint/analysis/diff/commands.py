@@ -70,7 +70,7 @@ class Command:
 
     def may_be(self, other: "Command") -> bool:
         """Also if the other has a launcher such as `timeout 60`, or they differ only where one is unknown."""
-        if isinstance(step := self.line.step, ir.Shell) and step.dialect is ir.Dialect.BATCH:
+        if isinstance(step := self.line.step, ir.Shell) and step.dialect in (ir.Dialect.BATCH, ir.Dialect.POWERSHELL):
             # GitLab runs a batch script from PowerShell, in whose strings it is put together.
             return any(
                 set(re.findall(r"\w+", own)) <= set(re.findall(r"\w+", form))

@@ -202,11 +202,14 @@ class PowerShellWriter:
             case ir.Branch():
                 return self._branch(step, scope)
             case ir.InDirectory():
-                entering = code.line(
-                    f"Push-Location (New-Item -ItemType Directory -Force {expression(step.path, job)})"
-                )
+                path = expression(step.path, job)
+                entering = [
+                    code.line(f"$null = New-Item -ItemType Directory -Force {path}"),
+                    code.line("Push-Location"),
+                    code.line(f"cd {path}"),
+                ]
                 body = self.sequence(step.body, scope._replace(directory=(*scope.directory, step.path)))
-                return [entering, _clauses(("try", body), ("finally", [code.line("Pop-Location")]))]
+                return [*entering, _clauses(("try", body), ("finally", [code.line("Pop-Location")]))]
             case ir.WithEnvironment():
                 return self._with_variables(
                     {name: expression(value, job) for name, value in step.variables.items()}, step.body, scope

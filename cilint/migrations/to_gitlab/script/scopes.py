@@ -146,6 +146,8 @@ def wrapper_variables(step: ir.Wrapper, values: Values) -> dict[str, str] | None
             Subject.SETTING, step.span, "Run an X server on the runner, and set the variable `DISPLAY` to it."
         )
         return {"DISPLAY": "${DISPLAY:?}"}
+    if name == "withKubeConfig" and arguments.keys() == {"credentialsId"}:
+        return {"KUBECONFIG": secret(arguments["credentialsId"], "variable", values, step.span, is_file=True)}
     if name == "cache":
         account.approximate(
             Subject.SETTING, step.span, "The job starts without its `cache`; add GitLab's keyword of that name."

@@ -168,6 +168,9 @@ class Values:
                 return self.job.call("pom_field", f'"{value}"', quote(name))
             case ("readProperties", (str(name),)) if "/" not in name:
                 return self.job.call("property", f'"{value}"', quote(regexes.escape(name)))
+            case ("toBoolean", ()):
+                test = self.job.call("matches", f'"{value}"', "-i", "'^ *(true|y|1) *$'")
+                return f"if {test}; then echo true; else echo false; fi"
             case ("capitalize", ()):
                 return f"{feed} awk '{{ print NR == 1 ? toupper(substr($0, 1, 1)) substr($0, 2) : $0 }}'"
             case ("length" | "size", ()):

@@ -116,6 +116,9 @@ def _arguments(placement: Placement, job: JobEnvironment) -> String:
     job.notes.setup(Subject.LABEL, container.span, note)
     if "entrypoint" in container.settings:
         program = [word for word in _words(container.settings["entrypoint"]) if word]
+        if program and program[0].endswith("env"):  # `env NAME=VALUE` only sets variables
+            words += [shlex.join(["-e", word]) for word in program if "=" in word]
+            program = [word for word in program if "=" not in word]
         is_plain = all(re.fullmatch(r"(.*/)?(env|(ba|a)?sh)|-l?c?", word) for word in program)
         words.append(f"--entrypoint={'' if is_plain else shlex.quote(program[0])}")
         if not is_plain and len(program) > 1:

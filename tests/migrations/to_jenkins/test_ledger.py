@@ -133,6 +133,12 @@ def test_a_workflow_rule_may_set_what_it_tests(make_project):
     assert run_jenkins(text, Scenario(site={"KIND": "other"})).commands == []
 
 
+def test_an_entry_point_that_only_sets_variables(make_project):
+    source = "job: {image: {name: tool, entrypoint: [/usr/bin/env, MODE=a]}, script: [make $MODE]}"
+    (call,) = run_jenkins(migrated(make_project, source).text).calls
+    assert (call.command, call.docker.split()[-1]) == ("make a", "--entrypoint=")
+
+
 def test_changes_since_another_branch(make_project):
     source = "job: {script: [make], rules: [changes: {paths: [src/*], compare_to: refs/heads/main}]}"
     text = migrated(make_project, source).text

@@ -143,13 +143,17 @@ class _Account:
         return Status.MANUAL in statuses or (bool(statuses) and self.solver.implies(new or TRUE, old or TRUE))
 
     def explains_guard(self, difference: Difference, own: list[Row], rows: list[Row]) -> bool:
-        """The ledger may say that a job runs less often, or that it has none. No row lets it run more often."""
+        """The ledger may say that a job runs less often or is gone, and more often only if its script has the guard."""
         if not difference.pair.new:
             return not any(map(self.crossing.work, difference.pair.old)) or any(
                 row.subject is not Subject.LABEL for row in own
             )
-        is_narrower = difference.change is Change.REMOVED
-        return is_narrower and any(row.subject is Subject.GUARD or row.status is Status.MANUAL for row in rows)
+        if difference.change is Change.REMOVED:
+            return any(row.subject is Subject.GUARD or row.status is Status.MANUAL for row in rows)
+        old, new = self.crossing.old, self.crossing.new
+        work = [command for job in difference.pair.old for command in old.commands(job) if not command.is_plumbing]
+        twins = (twin for job in difference.pair.new for command in work for twin in new.twins(job, command))
+        return any(row.subject is Subject.GUARD for row in own) and all(twin.is_tested for twin in twins)
 
     def is_certain(self, difference: Difference, rows: list[Row]) -> bool:
         """Whether it shows in some real scenario, whatever the tests that cannot be compared come to."""

@@ -24,6 +24,8 @@ from cilint.ir.conditions import (
 from cilint.ir.references import Reference
 from cilint.ir.text import Choice, Piece
 
+_LONGEST_FLAT_PATH = 16  # a longer one is nested, so that each branch does not copy it
+
 
 class Facts:
     """Never changes: `given` and `without` make new ones."""
@@ -35,11 +37,12 @@ class Facts:
         self.answers = answers
         self.values = values
         self.path = path
+        self._decided: dict[Condition, Condition] = {}
 
     def given(self, condition: Condition) -> Facts:
-        facts = Facts(
-            self.answers.copy(), self.values.copy(), all_of(self.path, condition), self.topics | topics_of(condition)
-        )
+        is_long = isinstance(self.path, All) and len(self.path.operands) >= _LONGEST_FLAT_PATH
+        path = All((self.path, condition)) if is_long else all_of(self.path, condition)
+        facts = Facts(self.answers.copy(), self.values.copy(), path, self.topics | topics_of(condition))
         facts._learn(condition, True)
         return facts
 
@@ -72,7 +75,10 @@ class Facts:
         if isinstance(condition, Not):
             return negate(self.decide(condition.operand))
         if isinstance(condition, Junction):
-            return (all_of if isinstance(condition, All) else any_of)(*map(self.decide, condition.operands))
+            if condition not in self._decided:
+                join = all_of if isinstance(condition, All) else any_of
+                self._decided[condition] = join(*map(self.decide, condition.operands))
+            return self._decided[condition]
         if isinstance(condition, Equals) and condition.subject in self.values:
             return constant(self.values[condition.subject] == condition.value)
         return condition

@@ -72,6 +72,14 @@ class Handling:
             return self.keeps_status(function.body[0], variable, depth + 1)
         return variable == "?" and (command.values in (["exit"], ["return"]) or command.name == "${_unknown_}")
 
+    @cached_property
+    def _positions_read(self) -> set[str]:
+        return {found or "0" for found in re.findall(r"PIPESTATUS(?:\[([^\]]*))?", self.script.text)}
+
+    def may_read_position(self, index: int) -> bool:
+        """Whether any use of `PIPESTATUS` can be about this command of a pipe."""
+        return any(not written.isdigit() or written == str(index) for written in self._positions_read)
+
     def swallows(self, pipes: tuple[Pipe, ...]) -> bool:
         """Whether these pipes, run after a failure, succeed and leave no trace of it."""
         inner = nodes.commands((Statement(pipes, ()),))

@@ -125,6 +125,13 @@ _NAME_WORDS = {
     Purpose.DEPLOY: "deploy publish release upload push",
     Purpose.BUILD: "build compile package assemble all dist docs configure sdist bdist",
 }
+_JUDGING_VERBS = ("check", "verify", "validate")  # `check_results.py` is no mere report
+# These name a test only when no other word says more, as `deploy-integration` does.
+_KINDS_OF_TEST = frozenset(("integration", "acceptance", "unit", "selftest", "sanity", "soak", "stress", "conformance"))
+_OPTIONAL = (
+    r"(?i)optional|non[-_ ]?(?:fatal|critical|blocking)|best[-_ ]effort|experiment|flaky|advisory|canary|quarantin"
+    r"|(?:allow\w*|may|can)[-_ ](?:to[-_ ])?fail|known[-_ ]fail|xfail"
+)
 _ONLY_ASKS = frozenset(
     ("--version", "-version", "--help", "--dry-run", "--collect-only", "--show-only", "-dumpversion", "-diagnostics")
 )
@@ -145,8 +152,17 @@ def _tables() -> tuple[dict[str, Purpose], dict[str, dict[str, Purpose]], dict[s
 
 def purpose_of_name(name: str) -> Purpose | None:
     """What the name of a script, target, function or job says that it does."""
-    said = {_tables()[2].get(part.lower()) for part in _NAME_PARTS.findall(name)}
-    return next((purpose for purpose in _NAME_WORDS if purpose in said), None)
+    parts = [part.lower() for part in _NAME_PARTS.findall(name)]
+    said = {_tables()[2].get(part) for part in parts}
+    found = next((purpose for purpose in _NAME_WORDS if purpose in said), None)
+    if found is Purpose.REPORT and parts[0] in _JUDGING_VERBS:
+        return Purpose.LINT
+    return found or (None if _KINDS_OF_TEST.isdisjoint(parts) else Purpose.TEST)
+
+
+def sounds_optional(text: str) -> bool:
+    """Whether a name or message says that the work is allowed to fail."""
+    return bool(re.search(_OPTIONAL, text))
 
 
 def plain_name(word: str) -> str:

@@ -53,6 +53,14 @@ def follow(script: Script, start: Start, sourced: tuple[tuple[str, Script], ...]
     return flow.ran
 
 
+def _waits_for_many(wait: Simple) -> bool:
+    """Then it has the status of one job at most."""
+    operands = wait.arguments
+    if any(word.startswith("-") for word in operands):
+        return False
+    return len(operands) != 1 or bool(re.search(r"\[[@*]\]|jobs -p", wait.words[1].text))
+
+
 def _either(left: _State, right: _State) -> _State:
     return _State(
         left.unchecked if left.unchecked == right.unchecked else KEPT,
@@ -74,7 +82,7 @@ class _Flow:
         self.running: list[str] = []
         self.depth = 0
         waits = [command for command in script.commands if command.name == "wait"]
-        self.bare_waits = [command for command in waits if not command.arguments]
+        self.bare_waits = [command for command in waits if _waits_for_many(command)]
         self.waits_by_id = len(waits) > len(self.bare_waits)
 
     def body(self, body: Body, frame: _Frame) -> None:
@@ -154,7 +162,7 @@ class _Flow:
         for index, command in enumerate(pipe.commands):
             own = fate
             if index < len(pipe.bars) and not before.pipefail and fate.cause not in _DECIDED_ELSEWHERE:
-                known = before.pipefail is False and not inspected
+                known = before.pipefail is False and not (inspected and self.handling.may_read_position(index))
                 own = Fate(Cause.PIPE, pipe.bars[index], pipe.commands[index + 1].end) if known else KEPT
             elif pipe.negated and index < len(pipe.bars):
                 own = ASKED

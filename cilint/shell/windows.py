@@ -60,9 +60,18 @@ def _is_program(line: Line) -> bool:
     return known or words[0].endswith(".exe") or words[0] in _PROGRAMS
 
 
+def _in_sequence(text: str, line: Line) -> list[Line]:
+    """The commands that a lone `&` joins, on a line that is simple enough to tell."""
+    if re.search(r"""(?i)["()^]|&&|\|\||errorlevel|^@?(?:if|for)\b""", line.text):
+        return [line]
+    cuts = [line.start + found.start() + 1 for found in re.finditer(" & ", line.text)]
+    starts = [line.start, *(cut + 1 for cut in cuts)]
+    return [_line(text, start, end) for start, end in zip(starts, [*cuts, line.end], strict=True)]
+
+
 def overwritten_in_batch(text: str) -> Iterator[Overwritten]:
     pending: list[Line] = []
-    for line in batch_lines(text):
+    for line in (command for whole in batch_lines(text) for command in _in_sequence(text, whole)):
         lowered = line.text.lower().lstrip("@")
         name = re.split(r"[\s./(]", lowered)[0]
         resets = bool(re.fullmatch(r"exit(?: +/b)? +0", lowered))

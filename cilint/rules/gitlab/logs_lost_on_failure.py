@@ -6,6 +6,8 @@ from cilint.gitlab.nodes import Mapping
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.scripts import Scripts
 from cilint.ir.problems import Edit, Fix, Problem
+from cilint.ir.steps import Archive
+from cilint.ir.text import Text
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose
 
@@ -14,6 +16,14 @@ _LOGS = (
     r"|test[-_]?(results?|reports?|output)|(^"
     r"|/)Testing/Temporary|(^|/)screenshots?\b"
 )
+
+
+def _explain_a_failure(logs: list[Text], archive: Archive, purposes: frozenset[Purpose]) -> bool:
+    """A benchmark's reports and a build's products are of no use after a failure, but their logs are."""
+    if Purpose.TEST in purposes or (Purpose.BUILD in purposes and len(logs) == len(archive.paths)):
+        return True
+    runs_a_program = Purpose.BENCHMARK in purposes or (Purpose.SCRIPT in purposes and len(logs) == len(archive.paths))
+    return runs_a_program and any("log" in path.shown.lower() for path in logs)
 
 
 @rule("logs-lost-on-failure", Family.DATAFLOW)
@@ -25,10 +35,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             continue
         reported = {path.shown for report in parts.reports for path in report.paths}
         logs = [path for path in parts.archive.paths if re.search(_LOGS, path.shown) and path.shown not in reported]
-        if logs and (
-            Purpose.TEST in parts.code.purposes
-            or (Purpose.BUILD in parts.code.purposes and len(logs) == len(parts.archive.paths))
-        ):
+        if logs and _explain_a_failure(logs, parts.archive, parts.code.purposes):
             key = artifacts.keys["paths"].span
             starts_line = not key.source.line(key.line)[: len(indentation(key))].strip()
             is_block = starts_line and not re.search(r"[{,]\s*$", key.source.text[max(0, key.start - 200) : key.start])

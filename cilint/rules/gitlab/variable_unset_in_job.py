@@ -12,6 +12,7 @@ from cilint.rules.rule import Context, Family, rule
 
 _REQUEST_VARIABLES = ("IID", "ID", "TITLE", "SOURCE_BRANCH_NAME", "TARGET_BRANCH_NAME", "DIFF_BASE_SHA")
 _REF_VARIABLE = r"CI_(?:COMMIT_BRANCH|COMMIT_TAG|MERGE_REQUEST_SOURCE_BRANCH_NAME)"
+_COPY = re.compile(r"[^$]*\$\{?(CI_\w+)[^$]*")  # a variable's value that is made from one predefined variable
 _SET_FOR = {
     "CI_COMMIT_BRANCH": (BRANCH, "a branch", "Use `$CI_COMMIT_REF_NAME`."),
     "CI_COMMIT_TAG": (TAG, "a tag", "Use `$CI_COMMIT_REF_NAME`, or change the rules."),
@@ -32,8 +33,13 @@ def _uses(context: Context[GitLabPipeline]) -> Iterator[tuple[Span, Problem | No
     trigger = pipeline.trigger.condition if pipeline.trigger else TRUE
     for job in pipeline.jobs:
         code = scripts.of(job).code
-        for name, (fact, kind, advice) in _SET_FOR.items() if "CI_" in code.text else ():
-            if not (span := code.reliance_on(name)):
+        own = pipeline.scopes[job.name].own if job.name in pipeline.scopes else {}
+        copies = {found[1]: (key, text.span) for key, text in own.items() if (found := _COPY.fullmatch(text.span.text))}
+        for name, (fact, kind, advice) in _SET_FOR.items() if copies or "CI_" in code.text else ():
+            span = code.reliance_on(name)
+            if not span and name in copies and code.reliance_on(copies[name][0]):
+                span = copies[name][1]
+            if not span:
                 continue
             # A `workflow` out of sight would let a job without rules into merge requests.
             unsure = job.unread or name in job.variables or (not pipeline.is_complete and not job.rules)

@@ -11,6 +11,7 @@ from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose
 
+_LEAVE_EVIDENCE = (Purpose.TEST, Purpose.BENCHMARK)
 _LOGS = r"(?i)\.log\b|\blogs?/|junit|surefire|test[-_]?(?:results?|reports?|output)|\bTesting/"
 _RESULTS = rf"{_LOGS}|\.[tc]sv\b|results?\b|reports?\b|perf|bench|tuning"
 _STATUS_MAY_BE_IGNORED = (
@@ -45,7 +46,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                 f"When `{test.command}` fails, this step is skipped and {what}. Move it to {place}.",
                 first_line(step.span),
                 (Related(first_line(test.span), "a failure here skips it"),),
-                severity=None if test.purpose is Purpose.TEST else Severity.INFO,
+                severity=None if test.purpose in _LEAVE_EVIDENCE else Severity.INFO,
             )
 
 
@@ -65,7 +66,7 @@ def _test_before(sites: Sites, keeper: Site) -> Work | None:
             return None
         works = [] if site.runs_beside(keeper) or site.around(ir.OnMachine) is not machine else work_of(site)
         if works and isinstance(step := site.step, ir.Shell):
-            test = next((work for work in works if work.purpose is Purpose.TEST), None)
+            test = next((work for work in works if work.purpose in _LEAVE_EVIDENCE), None)
             # Whatever runs just before `junit` wrote the results, but may not fail when a test does.
             if test is None and isinstance(keeper.step, ir.Report) and keeper.around(ir.Stage) is site.around(ir.Stage):
                 test = works[-1]

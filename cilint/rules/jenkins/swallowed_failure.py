@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from cilint.analysis.sites import Site, Sites, sites_of
@@ -10,11 +9,11 @@ from cilint.ir.source import Span
 from cilint.jenkins.lookup import Lookup, first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
+from cilint.shell.purposes import sounds_optional
 
 # A failed step throws AbortException, which is an IOException.
 _FAILURES = ("", "Throwable", "Exception", "IOException", "AbortException")
 _INTERRUPTIONS = ("FlowInterruptedException", "InterruptedException")
-_SAYS_IT_IS_OPTIONAL = r"(?i)\boptional\b|non-?(?:fatal|critical|blocking)|best[- ]effort"
 
 
 @rule("swallowed-failure", Family.MASKED_EXIT)
@@ -30,7 +29,7 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
             continue
         for block, (handler, catch) in enumerate(zip(step.handlers, syntax.catches, strict=False), 1):
             hidden = _what_it_catches(handler)
-            if hidden is None or re.search(_SAYS_IT_IS_OPTIONAL, handler.span.text):
+            if hidden is None or sounds_optional(handler.span.text):
                 continue
             if _handles(sites, site, handler, block) or _notes_outcome(module, syntax, catch):
                 handled.add(handler.span)
@@ -40,8 +39,9 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
                     "Rethrow it, or call `error` or `unstable`."
                 )
                 related = (Related(first_line(work.span), "this may fail unnoticed"),)
-                # Setting SUCCESS says that it is meant.
-                severity = Severity.INFO if any(isinstance(each, ir.SetResult) for each in handler.body) else None
+                is_noisy = not work.purpose.is_verdict or "perf" in work.command
+                is_meant = is_noisy and any(isinstance(each, ir.SetResult) for each in handler.body)
+                severity = Severity.INFO if is_meant else None
                 fix = _rethrow(step.span, catch)
                 found.setdefault(handler.span, Problem(message, first_line(handler.span), related, fix, severity))
     yield from (problem for span, problem in found.items() if span not in handled)

@@ -17,13 +17,15 @@ from cilint.groovy.nodes import (
     Switch,
 )
 from cilint.groovy.scopes import scopes
-from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.problems import Edit, Fix, Problem, Related, Severity
 from cilint.ir.source import Span
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.jenkins.written_scripts import script_of, shown
 from cilint.rules.rule import Context, Family, rule
 
-# Output from `printf`, `curl` or `cat` may well have no newline at its end.
+_MAY_NOT_END_ITS_LINE = (
+    r"printf|echo -\w*n|\b(?:curl|wget|tr|awk|jq|git|find|perl|base64|head|tail)\b|end=|\.write|\$\{_"
+)
 _ENDS_ITS_LINE = (
     r"(?:echo(?! -\w*n)|date|hostname|whoami|pwd|wc|nproc|uname|id|e?grep|cut|sort|uniq|ls|jq(?!.* -\w*j)|basename"
     r"|dirname|mktemp|which|realpath|readlink|find(?!.*-print[f0])|awk(?!.*(?:printf|ORS))|xargs|expr|stat|\w+sum"
@@ -36,22 +38,29 @@ _KEEPS_LINE_ENDS = r"(?:sed|head(?!.* -c)|tail(?!.* -c)|tee|rev)(?: .*)?"
 def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for module in context.pipeline.modules:
         for call in module.all(Call):
-            if call.named and _returns_a_line(call):
+            if call.named and (severity := _keeps_a_newline(module, call)):
                 harms = (Related(module.span(use), harm) for use in _uses(module, call) if (harm := _harm(module, use)))
                 if related := next(harms, None):
                     message = "`returnStdout` keeps the newline at the end of the output, which breaks a later use."
-                    yield Problem(f"{message} Add `.trim()`.", module.name_span(call), (related,), _trim(module, call))
+                    span, fix = module.name_span(call), _trim(module, call)
+                    yield Problem(f"{message} Add `.trim()`.", span, (related,), fix, severity)
 
 
-def _returns_a_line(call: Call) -> bool:
+def _keeps_a_newline(module: Module, call: Call) -> Severity | None:
+    """A note if the output only probably ends with one."""
     flag, script = call.argument("returnStdout"), script_of(call)
     if not script or not isinstance(flag, Constant) or not flag.value or call.argument("returnStatus"):
-        return False
+        return None
     text = shown(script)
     last_line = re.sub(r"""'[^']*'|"[^"]*"|\$\([^()]*\)""", lambda part: re.sub(r"[|;&\n]", " ", part[0]), text)
     stages = re.split(r"\n|;|&&|\|\|", last_line.strip())[-1].split("|")
     writers = [stage.strip() for stage in stages if not re.fullmatch(_KEEPS_LINE_ENDS, stage.strip())]
-    return call.name != "sh" or (bool(writers) and bool(re.fullmatch(_ENDS_ITS_LINE, writers[-1])))
+    writer = writers[-1] if writers else "cat"
+    if call.name != "sh" or re.fullmatch(_ENDS_ITS_LINE, writer):
+        return Severity.WARNING
+    if writer.split()[:1] == ["cat"]:
+        return None if re.search(r"writeFile|printf|echo -n", module.source.text) else Severity.WARNING
+    return None if re.search(_MAY_NOT_END_ITS_LINE, writer) else Severity.INFO
 
 
 def _uses(module: Module, call: Call) -> Iterable[Node]:

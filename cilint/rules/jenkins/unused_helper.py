@@ -2,12 +2,15 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from cilint.groovy.comments import commented_code
-from cilint.groovy.nodes import Call, Method, Module
+from cilint.groovy.nodes import Block, Call, Closure, Declaration, Method, Module, Variable
+from cilint.groovy.scopes import scopes
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
 from cilint.jenkins.helpers import Helper, find_unused_helpers
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
+
+_NOTHING_CALLS = "Nothing calls `{}`, so what it does never happens. Call it or delete it."
 
 
 @rule("unused-helper", Family.UNUSED)
@@ -25,10 +28,24 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         elif in_comments:
             message = f"Only commented-out code calls `{name}`. Restore that code, or delete the helper."
         else:
-            message = f"Nothing calls `{name}`, so what it does never happens. Call it or delete it."
+            message = _NOTHING_CALLS.format(name)
         related = [Related(span, "called from unused code") for span in callers]
         related += [Related(span, "this call is commented out") for span in in_comments]
         yield Problem(message, module.name_span(helper.node), tuple(related[:3]), fix)
+    for module in context.pipeline.modules:
+        yield from _unused_local_closures(module)
+
+
+def _unused_local_closures(module: Module) -> Iterator[Problem]:
+    """Those declared inside a block, which nothing else can see."""
+    for variable in module.all(Variable) if not module.errors else ():
+        declaration = module.parents[variable] if isinstance(variable.value, Closure) else None
+        block = module.parents.get(declaration) if isinstance(declaration, Declaration) else None
+        # The last statement is the block's value.
+        if isinstance(block, Block | Closure) and block.statements[-1] is not declaration:
+            names = scopes(module)
+            if not names.uses_of(variable) and not names.is_field(variable):
+                yield Problem(_NOTHING_CALLS.format(variable.name), module.name_span(variable))
 
 
 def _commented_calls(module: Module) -> dict[str, list[Span]]:

@@ -21,7 +21,10 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
             found, mend = list(overwritten_in_batch(where.text)), None
             shell, advice = "cmd.exe", "End the line with `|| exit /b 1`."
             edits = (insert_after(where, work.end, " || exit /b 1") for work, _ in found)
-            mend = fix("Add `|| exit /b 1`", *edits)
+            if any(where.text.startswith(" & ", work.end) for work, _ in found):
+                advice = "Join the commands with `&&`, not `&`."
+            else:
+                mend = fix("Add `|| exit /b 1`", *edits)
         else:
             found, mend = list(overwritten_in_powershell(where.text, not where.step.checks_each_item)), None
             shell, advice = "PowerShell", "Follow it with `if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }`."

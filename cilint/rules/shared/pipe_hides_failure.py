@@ -15,6 +15,7 @@ from cilint.shell.purposes import Purpose, label, purpose
 
 _SYSTEM_FOLDERS = ("/etc/", "/usr/", "/sys/", "/proc/", "/dev/")
 _PASS_ON = ("tee", "cat", "ts")
+_SHOWS_FAILURES = r"^-.*v|(?i:^[^-].*\|.*(?:fail|error)|(?:fail|error).*\|)"  # of a `grep` that only trims the output
 _JUDGES = ("grep", "egrep", "fgrep", "diff", "cmp", "FileCheck", "jq", "xargs", "sh", "bash", "read")
 
 
@@ -39,11 +40,12 @@ def _matters(loss: Loss) -> bool:
         is_unnamed_work = loss.purpose is Purpose.OTHER and logged
         is_script = loss.purpose is Purpose.REPORT and "/" in loss.ran.words[0]
         return loss.purpose.is_work or ((is_unnamed_work or is_script) and not is_value)
-    if is_value or not loss.purpose.is_work or loss.is_inspected_later:
+    measures = loss.purpose in (Purpose.TEST, Purpose.BENCHMARK)
+    if (is_value and not measures) or not loss.purpose.is_work or loss.is_inspected_later:
         return False
     # What reads the output may be the real check, as in `./app --selftest | grep PASSED`.
     for words in readers:
-        filters = words[0].endswith("grep") and any(word.startswith("-") and "v" in word for word in words)
+        filters = words[0].endswith("grep") and any(re.search(_SHOWS_FAILURES, word) for word in words)
         if (words[0] in _JUDGES and not filters) or any("exit" in word or "PIPESTATUS" in word for word in words):
             return False
     return loss.purpose is not Purpose.SCRIPT or all(purpose(words) is Purpose.PROBE for words in readers)
@@ -81,7 +83,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         reason, related = _why(where, loss.ran.fate.start)
         advice = "Run it under bash with `set -o pipefail`."
         if handling_of(where.script).reads("PIPESTATUS", last.end, len(where.text)):
-            advice = "Read `PIPESTATUS` in the very next command, since every command resets it, or set pipefail."
+            advice = "Read its own element of `PIPESTATUS` in the very next command, or set pipefail."
         yield Problem(
             f"A failure of {loss.label} is hidden: the pipe takes the status of {reader}, and {reason}. {advice}",
             loss.span,

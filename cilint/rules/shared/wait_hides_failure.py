@@ -15,9 +15,11 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         loss = losses[0]
         stops_a_server = not {"kill", "pkill", "killall"}.isdisjoint(loss.where.script.calls)
         if not stops_a_server and not is_judged_by_results(inventory, loss):
+            fault = f"with no operand succeeds even if {loss.label} failed in the background"
+            if loss.where.script.command_at[loss.ran.fate.start].arguments:
+                fault = "for several jobs has only the status of the last, so a failure of another is lost"
             yield Problem(
-                f"`wait` with no operand succeeds even if {loss.label} failed in the background. "
-                "Keep each `$!` and wait for it by number.",
+                f"`wait` {fault}. Keep each `$!` and give it a `wait` of its own.",
                 loss.span,
                 notes(losses),
             )

@@ -15,7 +15,7 @@ from cilint.shell.wrappers import launched
 
 _WRAPPER = re.compile(r"-exec|compose\b|\bscript +-|sbatch")
 _ASKS_LATER = r"docker (?:wait|inspect)|squeue|sacct|scontrol"
-_COMPOSE_PASSES_ON = ("--exit-code-from", "--abort-on-container", "-d", "--detach", "--wait", "--no-start", "$")
+_COMPOSE_PASSES_ON = ("--exit-code-from", "--abort-on-container-failure", "-d", "--detach", "--wait", "--no-start", "$")
 
 
 def _find(words: tuple[Word, ...]) -> tuple[Word, str] | None:
@@ -39,7 +39,10 @@ def _compose(words: tuple[Word, ...]) -> tuple[Word, str] | None:
     up = values.index("up")
     if any(value.startswith(_COMPOSE_PASSES_ON) or re.fullmatch(r"-\w*d\w*", value) for value in values[up:]):
         return None
-    return words[up], "`compose up` succeeds whatever its containers exit with. Add `--exit-code-from SERVICE`."
+    effect = "succeeds whatever its containers exit with"
+    if "--abort-on-container-exit" in values:
+        effect = "has the status of whichever container stops first, which need not be the one that tests"
+    return words[up], f"`compose up` {effect}. Add `--exit-code-from SERVICE`."
 
 
 def _script(words: tuple[Word, ...]) -> tuple[Word, str] | None:

@@ -1,0 +1,85 @@
+"""Faults beside their nearest correct twins. `«a¦b»` is `a` in the faulty file and `b` in its twin."""
+
+import re
+
+import pytest
+
+from cilint.ir.problems import Severity
+
+
+def scripted(body):
+    return {"Jenkinsfile": f"node('gpu') {{\n  stage('Run') {{\n{body}\n  }}\n}}\n"}
+
+
+def job(*items, rest=""):
+    return {".gitlab-ci.yml": "run:\n  script:\n" + "".join(f"    - {item}\n" for item in items) + rest}
+
+
+def gitlab(text, **others):
+    return {".gitlab-ci.yml": text} | {f"{name}.yml": other for name, other in others.items()}
+
+
+PAIRS = {
+    "pipe-hides-failure": [
+        scripted("sh '#!/bin/bash\\nctest | tee log\\nexit ${PIPESTATUS[«1¦0»]}'"),
+        scripted("""sh 'pytest | grep «-E "passed|failed"¦-q "0 failed"»'"""),
+        scripted("echo sh(script: '«./run_bench.sh¦git log» | tail -1', returnStdout: true)"),
+    ],
+    "wait-hides-failure": [
+        job("pytest a & a=$!", "pytest b & b=$!", "wait $a «¦; wait »$b"),
+        job(
+            "pytest a & all+=($!)", "pytest b & all+=($!)", '«wait "${all[@]}"¦for p in "${all[@]}"; do wait $p; done»'
+        ),
+    ],
+    "wrapper-hides-failure": [job("docker compose up «--abort-on-container-exit¦--exit-code-from tests»")],
+    "last-command-wins": [scripted("bat 'nmake test «&¦&&» nmake install'")],
+    "discarded-failure": [job("make «integration¦clean-integration» || true")],
+    "check-in-after-script": [job("make", rest="  after_script: ./ci/«check¦collect»_results.py\n")],
+    "swallowed-failure": [
+        scripted("try { sh 'ctest' } catch (e) { currentBuild.result = '«SUCCESS¦FAILURE»' }"),
+    ],
+    "failure-kept-green": [
+        scripted(
+            "stage('«Unit¦Flaky» tests') { catchError(buildResult: 'SUCCESS', stageResult: 'FAILURE') { sh 'ctest' } }"
+        ),
+    ],
+    "every-test-may-fail": [
+        gitlab("«unit¦experimental»:\n  script: ctest\n  allow_failure: true\n"),
+        gitlab("a: {script: ctest -L a, allow_failure: true}\nb: {script: «flake8¦ctest -L b»}\n"),
+    ],
+    "results-lost-on-failure": [scripted("sh './run_bench.sh'\narchiveArtifacts '«bench.log¦bench.tar»'")],
+    "logs-lost-on-failure": [job("./run_bench.sh", rest="  artifacts:\n    paths: [«logs/¦report/»]\n")],
+    "untrimmed-output": [
+        scripted("def v = sh(script: 'cat VERSION', returnStdout: true)«¦.trim()»\nif (v == '2') { sh 'make' }"),
+    ],
+    "unused-helper": [scripted("def bench = { sh 'make bench' }\n«sh 'make'¦bench()»")],
+    "undefined-variable": [
+        scripted("«if (isUnix()) { def folder = 'b' }¦def folder = 'b'»\nsh \"make -C ${folder}\""),
+        scripted("def buildType = 'Debug'\n«¦build_type = 'x'»\nsh \"make ${buildType} ${build_type}\""),
+    ],
+    "variable-unset-in-job": [
+        job(
+            "docker build -t solver:$TAG .",
+            rest="  only: [merge_requests]\n  variables: {TAG: «$CI_COMMIT_BRANCH¦$CI_COMMIT_REF_SLUG»}\n",
+        ),
+    ],
+    "job-never-runs": [
+        gitlab(
+            "start: {trigger: {include: child.yml}}\n",
+            child='a:\n  script: make\n  rules:\n    - if: $CI_PIPELINE_SOURCE == "«schedule¦parent_pipeline»"\n',
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("rule", "files"),
+    [pytest.param(rule, files, id=f"{rule}-{n}") for rule, cases in PAIRS.items() for n, files in enumerate(cases, 1)],
+)
+def test_fault_is_a_warning_and_its_twin_is_quiet(rule, files, check):
+    def warnings(side):
+        chosen = {name: re.sub("«(.*?)¦(.*?)»", lambda found: found[side], text) for name, text in files.items()}
+        return {finding.rule for finding in check(chosen) if finding.severity is not Severity.INFO}
+
+    assert rule in warnings(1)
+    assert not warnings(2)

@@ -26,7 +26,6 @@ from cilint.project.project import Project
 from cilint.records import record
 
 DEEPEST_CHILD = 2  # as on GitLab
-_ALL_WELL = Scenario({RESULT: ir.Result.SUCCESS.value})
 _DOCKER_OPTION = r"-\S+(?:\s+[^-\s]\S*)?"
 
 
@@ -114,6 +113,8 @@ class _Planner:
         self.given = view.circumstances.given
         self.solver = Solver.for_pipeline(view.pipeline)
         self.order = Order(view)
+        flags = {Reference(Kind.RUNTIME, name): "false" for name in ir.handler_flags(pipeline.flow)}
+        self.all_well = Scenario({RESULT: ir.Result.SUCCESS.value, **flags})
         self.planned: dict[str, PlannedJob] = {}
         self.stopped_by: dict[str, Reason] = {}  # jobs that end in a certain failure, or come after one
         self.holds: dict[str, tuple[Reason, bool]] = {}  # jobs that wait for a person, and whether later stages do too
@@ -178,7 +179,8 @@ class _Planner:
         if stop and all(start.when is When.ON_SUCCESS for _, start in starts):
             return Runs.NO, stop
         doubts = []
-        if _ALL_WELL.reduce(presence) is not TRUE:
+        if (if_all_is_well := self.all_well.reduce(presence)) is not TRUE:
+            presence = presence if if_all_is_well is FALSE else if_all_is_well
             open_tests = set(atoms(presence))
             spans = (atom.span for atom in atoms(self.view.presence(job)) if atom in open_tests and atom.span)
             doubts.append(Reason(describe_briefly(presence), next(spans, None)))

@@ -121,7 +121,7 @@ class View:
         """The text that stands for a parameter which is not settled."""
         parameter = self.pipeline.parameters.get(reference.name)
         is_plain = reference.kind is Kind.PARAMETER and not reference.transforms
-        return parameter.default if parameter and is_plain and self.takes_default(parameter) else None
+        return parameter.first_default if parameter and is_plain and self.takes_default(parameter) else None
 
     def takes_default(self, parameter: Parameter) -> bool:
         return self.circumstances.is_one_run and parameter.type != "password"

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from cilint.ir.conditions import TRUE, Condition, all_of
 from cilint.ir.placement import Placement, Value
 from cilint.ir.problems import Problem
+from cilint.ir.references import Kind, Reference
+from cilint.ir.scenario import Scenario
 from cilint.ir.source import Source, Span
 from cilint.ir.steps import Guard, Steps
 from cilint.ir.symbols import Symbol
@@ -55,6 +57,13 @@ class Parameter:
     choices: tuple[str, ...] | None = None  # all that it can be, if that is known; booleans list theirs
     description: str = ""
     offered: bool = True  # false for a plain GitLab variable that rules read, which a run can still override
+
+    @property
+    def first_default(self) -> Text | None:
+        """A default such as `params.X ?: 'a'` keeps the last run's value. This is what it gives before any run."""
+        first_run = Scenario({Reference(Kind.PARAMETER, self.name): None})
+        cases = self.default.alternatives() if self.default else ()
+        return next((text for when, text in cases if first_run.reduce(when) is TRUE), self.default)
 
 
 @record

@@ -242,6 +242,7 @@ class Handler:
     exception: str  # the type as written, or empty for any
     body: Steps
     leaves_trace: bool = False  # it sets or returns something that later code reads
+    flag: str = ""  # the run-time value that its first step sets to `true`, for later code to ask whether it ran
 
 
 @record
@@ -347,6 +348,11 @@ class Parallel(Step):
 
     def blocks(self) -> tuple[Steps, ...]:
         return (self.branches,)
+
+
+def handler_flags(steps: Steps) -> set[str]:
+    """The run-time values that stay `false` as long as nothing fails."""
+    return {each.flag for step, _ in walk(steps) if isinstance(step, Try) for each in step.handlers if each.flag}
 
 
 def walk(steps: Steps, enclosing: Steps = ()) -> Iterator[tuple[Step, Steps]]:

@@ -30,6 +30,7 @@ CLASSES = words(
 )
 _QUERIES = ("asList", "toString", "currentTimeMillis", "nanoTime", "getenv", "getProperty", "lineSeparator")
 _CONTAINERS = {"ArrayList": "list", "LinkedList": "list", "LinkedHashMap": "map", "LinkedHashSet": "set"}
+_SAFE_FOR_THREADS = {"ConcurrentHashMap": "HashMap", "Hashtable": "HashMap", "CopyOnWriteArrayList": "ArrayList"}
 
 
 class Thrown(Object):
@@ -60,7 +61,7 @@ class _Builder(Object):
             text = as_string(evaluator, evaluator.read(self.cell), call.span)
             evaluator.store(self.cell, binary(evaluator, "+", text, call.argument(0), call.span), call.span)
             return self
-        if call.name not in ("length", "size", "isEmpty"):
+        if call.name not in ("length", "size", "isEmpty", "toString"):
             self.escaped(evaluator, call.span)
         return evaluator.invoke(evaluator.read(self.cell), call)
 
@@ -145,6 +146,7 @@ def construct(evaluator: Evaluator, call: Call) -> Value:
         evaluator.use(argument)
     if is_exception(name):
         return Thrown(first if type_of(first) == "string" else string(name, span))
+    name = _SAFE_FOR_THREADS.get(name, name)
     if name in _CONTAINERS or (name in ("HashMap", "HashSet") and len(call.arguments) <= 1):
         # A hashed collection is walked in an order of its own, which only reorders what is done for each entry.
         made = evaluator.collection((), _CONTAINERS.get(name) or _CONTAINERS["Linked" + name], span)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
+from cilint.groovy.evaluation.attempts import only_tries_again
 from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS
 from cilint.groovy.evaluation.merging import choose, replaced, without
 from cilint.groovy.evaluation.objects import Scope
@@ -88,21 +89,42 @@ def loop(evaluator: Evaluator, node: nodes.ForIn | nodes.While, run_block: RunBl
 
     def body(is_unknown: bool) -> None:
         frame.unknown_loops.append(is_unknown)
+        first = len(evaluator.steps)
         try:
             run_block(evaluator, node.body)
         finally:
             frame.unknown_loops.pop()
+        turns.append(tuple(evaluator.steps[first:]))
         absorb(evaluator, "continue", label, span)
 
-    outer, frame.scope = frame.scope, Scope(frame.scope)
-    try:
-        if isinstance(node, nodes.ForIn):
-            _for(evaluator, node, body, span)
+    def first_turn_only(is_unknown: bool) -> None:
+        if turns:
+            evaluator.write(frame.exit, Exit("break", None, ""))
         else:
-            _While(evaluator, node, body).run()
-    finally:
-        frame.scope = outer
-    absorb(evaluator, "break", label, span)
+            body(is_unknown)
+
+    def run(turn: Callable[[bool], None]) -> None:
+        outer, frame.scope = frame.scope, Scope(frame.scope)
+        try:
+            if isinstance(node, nodes.ForIn):
+                _for(evaluator, node, turn, span)
+            else:
+                _While(evaluator, node, turn).run()
+        finally:
+            frame.scope = outer
+        absorb(evaluator, "break", label, span)
+
+    turns: list[ir.Steps] = []
+    restore, start = evaluator.checkpoint(), len(evaluator.steps)
+    run(body)
+    if only_tries_again(tuple(evaluator.steps[start:]), turns):
+        changed, attempts = restore(), len(turns)
+        turns.clear()
+        steps, _ = evaluator.nested(partial(run, first_turn_only))
+        evaluator.emit(ir.Retry(span, steps, attempts, {"conditions": Text.of("what it catches", span)}), False)
+        for cell, value in changed.items():
+            if any(type(leaf) is int for leaf in leaves(value)):
+                evaluator.write(cell, Unknown(span, "it counts the attempts of a loop"))
 
 
 def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], span: Span) -> None:

@@ -261,6 +261,7 @@ def _catch(
     marker = recovered(evaluator, passed, caught, span)
     for handler, _ in handled:
         handler.body = (*marker, *handler.body)
+        handler.flag = next((step.name for step in marker if isinstance(step, ir.Assign)), "")
     return tuple(handler for handler, _ in handled), if_caught
 
 

@@ -167,6 +167,16 @@ def from_text(text: Text) -> Str:
     return Str(text.pieces, text.span)
 
 
+def _defaults(module: nodes.Module) -> dict[str, list[Span]]:
+    """Where each parameter's default is written."""
+    found: dict[str, list[Span]] = {}
+    for call in module.all(nodes.Call) if "defaultValue" in module.source.text else ():
+        name, default = call.argument("name"), call.argument("defaultValue")
+        if default and isinstance(name, nodes.String) and name.value:
+            found.setdefault(name.value, []).append(module.span(default))
+    return found
+
+
 class Parameters(Object):
     """A run gets the parameters that the last one declared, so a later declaration counts too: `expected`."""
 
@@ -182,7 +192,10 @@ class Parameters(Object):
 
     def get(self, evaluator: Evaluator, name: str, span: Span) -> Value:
         evaluator.observations.reads.append(Read(name, span, "params", self.declared(name) is not None))
-        return self._value(name, span)
+        value, module = self._value(name, span), evaluator.frame.module
+        if any(default.contains(span) for default in module.analysis(_defaults).get(name, ())):
+            return choose(Equals(Reference(Kind.PARAMETER, name), None, span), None, value, span)  # in the first run
+        return value
 
     def _value(self, name: str, span: Span) -> Value:
         parameter, reference = self.declared(name), Reference(Kind.PARAMETER, name)

@@ -115,7 +115,7 @@ def _parameter(parameter: Parameter, values: Values) -> Keywords:
     default = parameter.default
     value = early_text(default, values) if default else ""
     if value is None:
-        value = _usual(default, values)
+        value = _usual(parameter.first_default, values)
         account.setup(
             Subject.VARIABLE,
             parameter.span,

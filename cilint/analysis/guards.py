@@ -49,6 +49,7 @@ class Test(NamedTuple):
     condition: Condition
     span: Span
     enclosing: tuple[ir.Guard, ...] = ()  # what has been found to hold, within the same helper
+    asserts: bool = False  # all that it guards is an `error`
 
 
 @record
@@ -112,7 +113,8 @@ def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]
         inside = [() if isinstance(step, ir.Call) else known] * len(step.blocks())
         if isinstance(step, ir.Branch):
             condition = rewrite(step.condition, by_request)
-            yield Test(condition, _written(condition, step.span), known)
+            asserts = [type(each) for each in step.body if not isinstance(each, ir.Echo)] == [ir.Fail]
+            yield Test(condition, _written(condition, step.span), known, asserts)
             inside = [_with(known, holding, step.span) for holding in (condition, negate(condition))]
         elif isinstance(step, ir.Stage) and step.guards:
             condition = rewrite(all_of(*(guard.condition for guard in step.guards)), by_request)

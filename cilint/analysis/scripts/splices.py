@@ -42,7 +42,7 @@ def splices(inventory: Inventory) -> list[Splice]:
 def _at_its_use(where: Located, hole: Hole, offset: int) -> Hole:
     """A value from `environment` has the span of its definition. The text next to it shows where it is used."""
     name = hole.reference.name
-    if hole.reference.kind is not Kind.SECRET or name in hole.span.text:
+    if hole.reference.kind is not Kind.SECRET or (name in hole.span.text and "credentials(" not in hole.span.text):
         return hole
     use = rf"\$(?:\{{ *(?:env\.)?{re.escape(name)} *\}}|(?:env\.)?{re.escape(name)}\b)"
     if offset:

@@ -5,7 +5,7 @@ from cilint.gitlab.edits import quoted
 from cilint.gitlab.nodes import Interpolated, Scalar
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.written import holders, under
-from cilint.ir.problems import Edit, Fix, Problem
+from cilint.ir.problems import Edit, Fix, Problem, Severity
 from cilint.ir.source import Span
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import plain_name
@@ -105,7 +105,8 @@ def _folded(item: Scalar) -> Iterator[Problem]:
                 f"YAML joins these lines, so `{name}` becomes an argument of `{command.name}` and never runs. "
                 "Make it an item of its own, or write the lines under `|`."
             )
-            yield Problem(message, item.text.span_of(offset, offset + len(name)))
+            severity = Severity.INFO if name == command.name == "echo" else None  # two messages share a line
+            yield Problem(message, item.text.span_of(offset, offset + len(name)), severity=severity)
             return
 
 

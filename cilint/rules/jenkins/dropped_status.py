@@ -30,13 +30,19 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
     for site in (*shells, *builds):
         work = None if site.clauses else weightiest(work_of(site))
         is_build = isinstance(site.step, ir.Downstream)
-        if work and (is_build or not judged_later(sites, work)):
+        if work and not _is_left_to_the_caller(lookup, site) and (is_build or not judged_later(sites, work)):
             problem = _problem(lookup, site, work)
             yield problem._replace(severity=Severity.INFO) if is_build and dispatches else problem
 
 
 def _cannot_fail(step: ir.Shell) -> bool:
     return bool(re.search(r"(?:\btrue|\bexit 0)$", step.items[-1].shown.rstrip()[-10:]))
+
+
+def _is_left_to_the_caller(lookup: Lookup, site: Site) -> bool:
+    """`returnStatus: !strict` is a switch, and whoever turns it asks for failures to be ignored."""
+    entry = lookup.argument(site.step.span, "returnStatus" if isinstance(site.step, ir.Shell) else "propagate")
+    return entry is not None and not isinstance(entry.value, Constant)
 
 
 def _is_dropped(lookup: Lookup, site: Site, capture: ir.Capture | None) -> bool:

@@ -1,14 +1,17 @@
+import re
 from collections.abc import Iterator
 
 from cilint.groovy.nodes import Binary, Call, Constant, If, Jump, Module, Node, Unary, walk
 from cilint.groovy.scopes import scopes
-from cilint.ir.problems import Problem
+from cilint.ir.problems import Problem, Severity
+from cilint.jenkins.comments import comment_above
 from cilint.jenkins.cps import pauses
 from cilint.jenkins.lookup import first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 
 _ADVICE = "Restore the real condition, or delete the code."
+_REASON = r"(?m)^[\s/*]*[A-Za-z]+:?(?: +[^\s{}()='\"]+){2,}[\s/*]*$"  # a line of three words or more, and no code
 
 
 @rule("parked-stage", Family.COMMENTED_OUT)
@@ -17,11 +20,21 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         for when in scopes(module).uses_of("when"):
             if isinstance(when, Call) and (cause := _fixed_to(False, when)):
                 message = f"This condition is always false, so the stage never runs. {_ADVICE}"
-                yield Problem(message, first_line(module.span(cause)))
+                yield Problem(message, first_line(module.span(cause)), severity=_severity(module, when, when))
         for branch in module.all(If):
             if _constant(False, branch.condition) and (what := _work_in(module, branch.then)):
                 message = f"This condition is always false, so the {what} under it never run. {_ADVICE}"
-                yield Problem(message, first_line(module.span(branch.condition)))
+                place = first_line(module.span(branch.condition))
+                yield Problem(message, place, severity=_severity(module, branch, branch.condition))
+
+
+def _severity(module: Module, start: Node, last: Node) -> Severity | None:
+    """A reason in a comment above or beside the condition shows that it was set aside on purpose."""
+    text = module.source.text
+    end = text.find("\n", last.end) % (len(text) + 1)
+    beside = (text[first:stop] for first, stop in module.comments if start.start <= first < end)
+    said = "\n".join((comment_above(module, start.start), *beside))
+    return Severity.INFO if re.search(_REASON, said) else None
 
 
 def _work_in(module: Module, block: Node) -> str | None:

@@ -72,7 +72,8 @@ def _problem(
         )
     complete = pipeline.parameters_known and not any(unread.kind == "library" for unread in pipeline.unread)
     if direct and complete and read.span.source is pipeline.source:
-        return Problem(f"{message} it is not among the declared parameters. Declare it, or remove this use.", read.span)
+        message = f"`params.{read.name}` is not among the declared parameters, so it is null unless the job's own"
+        return Problem(f"{message} configuration adds it. Declare it, or remove this use.", read.span)
     return None
 
 

@@ -22,6 +22,8 @@ def _fault(guards: Guards, test: Test) -> Problem | None:
     lone = test.condition.operand if isinstance(test.condition, Not) else test.condition
     if isinstance(lone, Atom) and not any(subject.transforms for subject in subjects_of(lone)):
         return None
+    if test.asserts and not _is_in(test, test.condition):
+        return None  # a safety check on values that earlier code has already made right
     is_dead = guards.is_contradictory(test.condition)
     for part in parts(test.condition):
         if isinstance(part, All) and (is_dead or _is_in(test, part)) and guards.is_contradictory(part):

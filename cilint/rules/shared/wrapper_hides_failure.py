@@ -37,6 +37,8 @@ def _compose(words: tuple[Word, ...]) -> tuple[Word, str] | None:
     if "up" not in values or (plain_name(values[0]) != "docker-compose" and "compose" not in values[:2]):
         return None
     up = values.index("up")
+    if any(re.search(r"\bprod(?:uction)?\b", value) for value in values[:up]):
+        return None  # services that are meant to stay up have no verdict to pass on
     if any(value.startswith(_COMPOSE_PASSES_ON) or re.fullmatch(r"-\w*d\w*", value) for value in values[up:]):
         return None
     effect = "succeeds whatever its containers exit with"

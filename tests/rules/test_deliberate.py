@@ -1,0 +1,54 @@
+"""Code that looks like a fault, but that its authors meant or that does no harm."""
+
+import pytest
+
+PARKED = "pipeline {{ agent any; stages {{ stage('A') {{\n{}\nsteps {{ sh 'make' }} }} }} }}"
+BOUND = 'node {{ withCredentials([{}]) {{ sh "deploy ${{THING}}" }} }}'
+ASSERTED = """properties([parameters([string(name: 'DIR'), booleanParam(name: 'OWN')])])
+node {{
+    def folder = params.OWN ? 'here' : params.DIR
+    if (!params.OWN && !params.DIR) {{ folder = 'there' }}
+    if (!folder) {{ {} }}
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "severities"),
+    [
+        ("parked-stage", PARKED.format("when { expression { false } }"), ["warning"]),
+        ("parked-stage", PARKED.format("// The driver is broken.\nwhen { expression { false } }"), ["info"]),
+        ("parked-stage", PARKED.format("when { expression { false } } // off until the upgrade"), ["info"]),
+        ("parked-stage", PARKED.format("when {\n// expression { a == b }\nexpression { false } }"), ["warning"]),
+        ("parked-stage", "node {\n// waits for new boards\nif (false) { sh 'flash' } }", ["info"]),
+        ("secret-interpolated", BOUND.format("string(credentialsId: 'a', variable: 'THING')"), ["warning"]),
+        ("secret-interpolated", BOUND.format("file(credentialsId: 'a', variable: 'THING')"), ["info"]),
+        (
+            "secret-interpolated",
+            BOUND.format("sshUserPrivateKey(credentialsId: 'a', keyFileVariable: 'THING')"),
+            ["info"],
+        ),
+        ("dropped-status", "node { sh script: 'make test', returnStatus: true; echo 'done' }", ["warning"]),
+        ("dropped-status", "node { sh script: 'make test', returnStatus: !params.STRICT; echo 'done' }", []),
+        ("impossible-guard", ASSERTED.format("sh 'make'"), ["warning"]),
+        ("impossible-guard", ASSERTED.format("error 'no folder'"), []),
+        ("wrapper-hides-failure", "node { sh 'docker compose -f ci.yml up' }", ["warning"]),
+        ("wrapper-hides-failure", "node { sh 'docker compose -f compose.prod.yml up' }", []),
+    ],
+)
+def test_jenkins(check, rule, text, severities):
+    assert [str(each.severity) for each in check({"Jenkinsfile": text}) if each.rule == rule] == severities
+
+
+@pytest.mark.parametrize(("second", "severity"), [("echo two", "info"), ("make all", "warning")])
+def test_joined_messages_do_no_harm(check, second, severity):
+    (finding,) = check({".gitlab-ci.yml": f"job:\n  script:\n    - >\n      echo one\n      {second}\n"})
+    assert (finding.rule, str(finding.severity)) == ("command-changed-by-yaml", severity)
+
+
+def test_a_secret_named_like_its_credential_is_reported_at_its_use(check):
+    text = """pipeline { agent any
+        environment { KEY = credentials('KEY') }
+        stages { stage('A') { steps {
+            sh "upload --key ${KEY}"
+        } } } }"""
+    assert [(each.rule, each.span.line) for each in check({"Jenkinsfile": text})] == [("secret-interpolated", 4)]

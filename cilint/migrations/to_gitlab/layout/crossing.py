@@ -38,6 +38,11 @@ def is_gate(part: Part) -> bool:
     return len(part.steps) == 1 and isinstance(part.steps[0], ir.Approval | ir.Downstream)
 
 
+def marks_arrival(step: Step) -> bool:
+    """Whether the step only records that its block was entered, which is no reason to start a job."""
+    return isinstance(step, ir.Assign) and step.name == _flag("REACHED", step)
+
+
 def _works(steps: Steps) -> bool:
     return any(map(works, each(steps)))
 
@@ -242,6 +247,9 @@ class Crossing:
             tests.append(is_raised(_flag("FAILED", catcher)))
         if catcher is not step and self._may_be_unreached(step):
             tests.append(is_raised(_flag("REACHED", step)))
+            account.approximate(
+                Subject.GUARD, span, f"This `{clause}` does its work only if a job of its block has started."
+            )
         account.exact(Subject.GUARD, span)
         when = When.ON_SUCCESS if catcher else When.ON_FAILURE if clause in _AFTER_FAILURE else When.ALWAYS
         return when, (ir.Branch(span, steps, all_of(*tests)),) if tests else steps

@@ -1,6 +1,7 @@
 """Turns the parts of a flow into jobs, each with its machine, its condition and the jobs before it."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of
@@ -12,7 +13,7 @@ from cilint.jenkins.parts import Frame, Part
 from cilint.migrations.ledger import Ledger, Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
-from cilint.migrations.to_gitlab.layout.crossing import Crossing, is_gate
+from cilint.migrations.to_gitlab.layout.crossing import Crossing, is_gate, marks_arrival
 from cilint.migrations.to_gitlab.layout.cutting import cut, pod_container
 from cilint.migrations.to_gitlab.layout.preparation import Preparation, is_windows
 from cilint.migrations.to_gitlab.layout.rules import at_creation
@@ -198,7 +199,7 @@ class Planner:
     def _active(self, steps: Steps) -> Condition:
         """When any of the steps does something."""
         found: list[Condition] = []
-        for step in steps:
+        for step in filterfalse(marks_arrival, steps):
             if not step.blocks() or isinstance(step, Manual) or works(step):
                 found.append(TRUE if (survey.acts(step) and not wipes(step)) or isinstance(step, ir.Echo) else FALSE)
                 continue

@@ -231,3 +231,6 @@ child: {trigger: {include: [local: child.yml]}}
 ship: {stage: deploy, script: [deploy]}
 --- # called script
 job: {script: [./build.sh]}
+--- # one of several | branch="dev" | branch="other" | event="web", branch="other" | event="schedule"
+a: {rules: [if: $CI_COMMIT_BRANCH == "main" || $CI_COMMIT_BRANCH == "dev"], script: [make a]}
+b: {except: [web, schedules], script: [make b]}

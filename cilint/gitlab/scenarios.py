@@ -30,6 +30,7 @@ _COMMON_EVENTS = {"merge_request": MERGE_REQUEST, "schedule": "schedule", r"\bwe
 class Case(NamedTuple):
     scenario: Scenario
     is_everyday: bool  # a push, or an event that the files name, with no variable set for the occasion
+    switch: Reference | None = None  # the one variable that it takes, if the pipeline is otherwise an everyday one
 
 
 class Scenarios:
@@ -71,8 +72,13 @@ class Scenarios:
                 )
                 is_plain = not special if tried is everyday else bool(special) and is_offered
                 is_plain = is_plain and not any(isinstance(atom, Exists) for atom in found.answers)
-                return Case(Scenario(values, found.answers), is_plain and self._sees_all_starts)
+                switch = special[0] if special and self._sees_all_starts and self._is_common(found, parts) else None
+                return Case(Scenario(values, found.answers), is_plain and self._sees_all_starts, switch)
         return None
+
+    def _is_common(self, found: Scenario, parts: list[Atom]) -> bool:
+        plain = not any(isinstance(atom, Exists) for atom in parts)
+        return plain and self.solver.possible(found.reduce(self._common_events))
 
     @cached_property
     def _common_events(self) -> Condition:

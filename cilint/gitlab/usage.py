@@ -15,7 +15,7 @@ MOST_SEARCHED_FILES = 2000
 
 def dead_templates(pipeline: GitLabPipeline, project: Project) -> dict[Symbol, list[Span]]:
     """Each with its uses, all of which are in other dead templates. Empty if code out of sight may use them."""
-    if not pipeline.is_complete or not pipeline.definitions or _generates_children(pipeline):
+    if not pipeline.is_complete or not pipeline.definitions or generates_children(pipeline):
         return {}
     templates = [symbol for symbol in pipeline.symbols if symbol.kind is SymbolKind.TEMPLATE]
     by_source: dict[Source, list[Symbol]] = defaultdict(list)
@@ -69,7 +69,7 @@ def _named_elsewhere(templates: list[Symbol], pipeline: GitLabPipeline, project:
     return [template for template in templates if template.name in words]
 
 
-def _generates_children(pipeline: GitLabPipeline) -> bool:
+def generates_children(pipeline: GitLabPipeline) -> bool:
     """A generated pipeline may include any of the project's files."""
     triggers = filter(None, (job.get("trigger") for job in pipeline.definitions.values()))
     return any(include.get("artifact") for trigger in triggers for include in flattened(trigger.get("include")))

@@ -13,6 +13,8 @@ from cilint.shell.purposes import Purpose, plain_name, purpose
 _BATCH_FILES = re.compile(r"(?i)\.(?:bat|cmd)$|^(?:mvnw?|gradlew?|npm|npx|yarn|pnpm|ant|conda|sbt)$")
 _KEEP_ERRORLEVEL = frozenset(("echo", "rem", "set", "if", "for", "goto", "exit", "popd", "endlocal", "title", "pause"))
 _PROGRAMS = frozenset(("git", "docker", "python", "cmake", "dotnet", "7z", "tar", "xcopy", "robocopy", "npm", "cmd"))
+_ONLY_REPORTS = r"if [^&(]*errorlevel[^&(]* \(? *echo [^&|>]*"
+_FORGIVES = r"(?i)\|\| *(?:exit(?: +/b)? +0|ver *> *nul|cd *\.|cmd /c exit(?: +/b)? +0)$"
 _BATCH_LINE = re.compile(r"(?:\^\n|[^\n])+")
 _POWERSHELL_TOKEN = re.compile(
     r"""<\#.*?(?:\#>|\Z) | (?<![^\s;])\#[^\n]* | @(["'])\n.*?(?:\n\1@|\Z) | '[^']*' | "(?:`.|[^"`])*" | `.
@@ -75,7 +77,7 @@ def overwritten_in_batch(text: str) -> Iterator[Overwritten]:
         lowered = line.text.lower().lstrip("@")
         name = re.split(r"[\s./(]", lowered)[0]
         resets = bool(re.fullmatch(r"exit(?: +/b)? +0", lowered))
-        if ("errorlevel" in lowered and name != "echo") or (
+        if ("errorlevel" in lowered and name != "echo" and not re.fullmatch(_ONLY_REPORTS, lowered)) or (
             not resets and re.match(r"[:)]|goto\b|exit\b|\$\{_", lowered)
         ):
             pending = []
@@ -86,6 +88,8 @@ def overwritten_in_batch(text: str) -> Iterator[Overwritten]:
                 return
             unchecked = "||" not in lowered and "errorlevel" not in lowered
             pending = [line] if unchecked and purpose(words).is_work else []
+            if (handler := re.search(_FORGIVES, line.text)) and purpose(words).is_verdict:
+                yield Overwritten(line, _line(text, line.start + handler.start(), line.end))
 
 
 def early_errorlevels(text: str) -> Iterator[tuple[int, int]]:

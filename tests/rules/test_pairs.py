@@ -32,11 +32,30 @@ PAIRS = {
         ),
     ],
     "wrapper-hides-failure": [job("docker compose up «--abort-on-container-exit¦--exit-code-from tests»")],
-    "last-command-wins": [scripted("bat 'nmake test «&¦&&» nmake install'")],
-    "discarded-failure": [job("make «integration¦clean-integration» || true")],
+    "last-command-wins": [
+        scripted("bat 'nmake test «&¦&&» nmake install'"),
+        scripted("bat 'ctest || exit /b «0¦1»'"),
+        scripted("bat 'ctest\\nif %ERRORLEVEL% NEQ 0 «echo failed¦exit /b 1»\\ncpack'"),
+    ],
+    "substitution-hides-failure": [job("export BASE=$(git rev-parse «origin/main¦HEAD»)", "make BASE=$BASE")],
+    "stale-path-filter": [job("make", rest="  rules: [{changes: ['«¦**/»*.cu']}]\n") | {"src/gemm.cu": ""}],
+    "needed-job-left-out": [
+        gitlab(
+            "workflow: {rules: [{if: $CI_COMMIT_BRANCH}]}\n"
+            f"build: {{script: make, rules: [{{if: '{test}'}}]}}\n"
+            f"unit: {{script: ctest, needs: [build]«¦, rules: [{{if: '{test}'}}]»}}\n"
+        )
+        for test in ('$SKIP_BUILD != "1"', "$CI_COMMIT_MESSAGE !~ /no-build/")
+    ],
+    "discarded-failure": [
+        job("make «integration¦clean-integration» || true"),
+        job("pytest || true", rest="  artifacts: {reports: {«dotenv¦junit»: out}}\n"),
+    ],
     "check-in-after-script": [job("make", rest="  after_script: ./ci/«check¦collect»_results.py\n")],
     "swallowed-failure": [
         scripted("try { sh 'ctest' } catch (e) { currentBuild.result = '«SUCCESS¦FAILURE»' }"),
+        scripted("for (gpu in ['a', 'b']) { try { sh 'ctest' } catch (e) { «continue¦throw e» } }"),
+        scripted("try { sh 'ctest' } catch (e) { echo 'failed'; «¦unstable('x'); »return }\nsh 'make package'"),
     ],
     "failure-kept-green": [
         scripted(

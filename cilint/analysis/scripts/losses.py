@@ -100,8 +100,13 @@ def is_judged_by_results(inventory: Inventory, loss: Loss) -> bool:
     if inventory.platform is Platform.JENKINS:
         return inventory.last_judge > site.order
     # GitLab shows reports but no report fails a job, which is by design for a linter's findings.
-    job = inventory.sites.inside(list(site.outward())[-1])
-    return loss.purpose is not Purpose.TEST and any(isinstance(later.step, ir.Report) for later in job)
+    return loss.purpose is not Purpose.TEST and is_reported(inventory, loss)
+
+
+def is_reported(inventory: Inventory, loss: Loss) -> bool:
+    """Whether the command's GitLab job has a report, which may show what went wrong."""
+    job = inventory.sites.inside(list(loss.where.site.outward())[-1]) if inventory.platform is Platform.GITLAB else ()
+    return any(isinstance(later.step, ir.Report) and later.step.format != "dotenv" for later in job)
 
 
 def _runs_tests_too(loss: Loss) -> bool:

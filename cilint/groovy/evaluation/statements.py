@@ -285,7 +285,7 @@ def _handle(
     returns = (leaf.value for leaf in leaves(frame.exit.value) if isinstance(leaf, Exit))
     incidental = any(isinstance(last, nodes.Assign | nodes.Call) for last in catch.body.statements[-1:])
     gives_value = not incidental and any(value is not None for value in returns)
-    handler.leaves_trace |= gives_value or _ends_in_jump(catch.body)
+    handler.leaves_trace |= gives_value
     return handler, evaluator.leave(start, steps)
 
 

@@ -30,7 +30,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             span, better = node.text.span_of(term.start, term.end), f'{term.text} != "{value.string}"'
             can_edit = span.text == term.text and node.style != '"' and "!$" not in node.string.replace(" ", "")
             yield Problem(
-                f'Any text is true in a rule, so `{term.text}` holds although it is "{value.string}". Write `{better}`.',
+                f'Any text counts as true, so `{term.text}` holds although it is "{value.string}". Write `{better}`.',
                 span,
                 (Related(value.span, "its value"),),
                 Fix(f"Write `{better}`", (Edit(span, better),)) if can_edit else None,

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.gitlab.usage import MOST_SEARCHED_FILES
+from cilint.gitlab.usage import MOST_SEARCHED_FILES, generates_children
 from cilint.ir.problems import Problem, Related, Severity
 from cilint.project.project import Project
 from cilint.rules.rule import Context, Family, rule
@@ -15,7 +15,7 @@ _DEFINES_A_JOB = r"(?m)^ {1,4}(?:script|extends|trigger):"
 @rule("unused-file", Family.UNUSED, Severity.INFO)
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline, project = context.pipeline, context.project
-    if not pipeline.is_complete or pipeline.is_child or len(pipeline.sources) == 1:
+    if not pipeline.is_complete or pipeline.is_child or len(pipeline.sources) == 1 or generates_children(pipeline):
         return
     inside = (source.path for source in pipeline.sources if source.path.is_relative_to(project.root))
     read = {path.relative_to(project.root).as_posix() for path in inside}

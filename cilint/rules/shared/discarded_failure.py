@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from cilint.analysis.scripts.inventory import Inventory, inventory_of
 from cilint.analysis.scripts.located import Located, Origin
-from cilint.analysis.scripts.losses import Loss, by_piece, is_judged_by_results, lost, notes
+from cilint.analysis.scripts.losses import Loss, by_piece, is_judged_by_results, is_reported, lost, notes
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Severity
 from cilint.rules.rule import Context, Family, rule
@@ -72,5 +72,5 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
             f"{_MESSAGES[cause].format(loss.label)} {_ADVICE}",
             loss.span,
             loss.where.callers if cause is Cause.HANDLER else notes(losses),
-            severity=Severity.INFO if _looks_optional(loss) else None,
+            severity=Severity.INFO if _looks_optional(loss) or is_reported(inventory, loss) else None,
         )

@@ -23,6 +23,8 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
             edits = (insert_after(where, work.end, " || exit /b 1") for work, _ in found)
             if any(where.text.startswith(" & ", work.end) for work, _ in found):
                 advice = "Join the commands with `&&`, not `&`."
+            elif any("||" in work.text for work, _ in found):
+                advice = "Write `|| exit /b 1` instead."
             else:
                 mend = fix("Add `|| exit /b 1`", *edits)
         else:

@@ -45,6 +45,9 @@ def _malformed(glob: str) -> str | None:
 
 
 def _absent(glob: str, project: Project, platform: Platform) -> str | None:
+    is_shallow = re.fullmatch(r"\*\.\w+", glob) and not globs.matches_any(glob, project.paths)
+    if is_shallow and globs.matches_any(f"**/{glob}", project.paths):
+        return f"`{glob}` matches only in the top folder, which has no such file. Write `**/{glob}`."
     # A filter on a kind of file, wherever it is, may well be there for files to come.
     if re.match(r"[*{]", glob) or globs.matches_any(glob, project.paths):
         return None

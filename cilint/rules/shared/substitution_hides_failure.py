@@ -23,7 +23,9 @@ _ANSWERED = re.compile(
 def _may_fail(loss: Loss) -> bool:
     words = loss.ran.words
     name = plain_name(words[0])
-    if _ANSWERED.match(" ".join((name, *words[1:]))) or name.startswith("$"):
+    # A revision other than the one checked out may be missing, as it often is in a shallow clone.
+    looks_up = words[:2] == ("git", "rev-parse") and any(re.match(r"origin/|--verify", word) for word in words)
+    if (_ANSWERED.match(" ".join((name, *words[1:]))) and not looks_up) or name.startswith("$"):
         return False
     if any(isinstance(command, Simple) and command.name == "grep" for command in loss.ran.pipe.commands):
         return False  # finding nothing may be a fine answer

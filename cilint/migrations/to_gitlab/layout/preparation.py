@@ -21,7 +21,6 @@ from cilint.migrations.to_gitlab.survey import (
     MOST_CHOICES,
     UNSTABLE,
     Manual,
-    acts,
     contents,
     each,
     has_too_many_choices,
@@ -117,22 +116,22 @@ def _in_registry(step: Step, wrapper: ir.Wrapper) -> Step:
 
 def _without_idle_values(flow: Steps) -> Steps:
     """Drops the values that only feed notifications, so that an unknown one among them is no manual work."""
-    while True:
-        read = {reference.name for step in each(flow) if _uses_its_values(step) for reference in references(step)}
-        idle = {
-            step
-            for step in each(flow)
-            if isinstance(step, ir.Assign) and not step.environment and step.name not in read
-        }
-        if not idle:
-            return flow
-        flow = without_steps(flow, idle)
-
-
-def _uses_its_values(step: Step) -> bool:
-    if isinstance(step, ir.Branch):
-        return any(acts(inner) or isinstance(inner, ir.Echo) for inner in each((step,)))
-    return isinstance(step, ir.Echo) or not only_tells(step)
+    setters: dict[str, list[tuple[Step, Steps]]] = {}
+    pending: list[tuple[Step, Steps]] = []
+    for step, outer in ir.walk(flow):
+        if isinstance(step, ir.Assign) and not step.environment:
+            setters.setdefault(step.name, []).append((step, outer))
+        elif isinstance(step, ir.Echo) or not (only_tells(step) or isinstance(step, ir.Branch | ir.Call)):
+            pending.append((step, outer))
+    used: set[Step] = set()
+    while pending:
+        step, outer = pending.pop()
+        for user in (step, *reversed(outer)):
+            if user in used:
+                break
+            used.add(user)
+            pending += (setter for reference in references(user) for setter in setters.pop(reference.name, ()))
+    return without_steps(flow, {step for idle in setters.values() for step, _ in idle})
 
 
 def _copying_artifacts(flow: Steps, account: Account) -> Callable[[Step], Steps]:

@@ -10,9 +10,11 @@ def command() -> None:
 
     An editor starts it. Errors are logged to standard error.
     """
+    import gc
     import logging
 
     from cilint.lsp.server import server
 
     logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(name)s: %(message)s")
+    gc.freeze()  # the protocol's many classes need never be scanned
     server.start_io()

@@ -1,6 +1,5 @@
 """The `cilint` command. Each subcommand is imported only when it is used."""
 
-import gc
 import io
 import os
 import sys
@@ -10,6 +9,7 @@ from importlib import import_module
 import click
 
 from cilint import __version__
+from cilint.engine import garbage
 from cilint.errors import CilintError, describe_crash
 
 COMMANDS = ("check", "migrate", "plan", "diff", "explain", "rules", "lsp")
@@ -65,7 +65,7 @@ def cilint() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(200_000, 2, 2)  # syntax trees are many small objects, and few of them are garbage
+    garbage.defer()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -2,11 +2,11 @@
 
 import gc
 import os
-import signal
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from cilint.engine import garbage
 from cilint.engine.discovery import Target
 from cilint.engine.findings import Selection
 from cilint.engine.inspection import Inspection, inspect
@@ -20,12 +20,15 @@ WORTH_A_PROCESS = 12  # targets
 
 
 def _inspect_batch(buffers: Mapping[Path, str], selection: Selection, targets: list[Target]) -> list[list[Inspection]]:
+    garbage.collect_if_much(0)  # what earlier batches left; their findings move on, and are not scanned again
     files = Files(buffers)
     projects: dict[Path, Project] = {root: open_project(root, files) for root in {target.root for target in targets}}
     return [inspect(target, projects[target.root], selection) for target in targets]
 
 
 def _start_worker() -> None:
+    import signal
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
 
 

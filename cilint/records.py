@@ -34,6 +34,6 @@ def record(cls: type[T]) -> type[T]:
 
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would inspect the signature to write one
     cls.__repr__ = _describe  # type: ignore[method-assign]
-    cls.__init__ = first_init  # type: ignore[method-assign]
+    cls.__init__ = first_init  # type: ignore[assignment]
     _waiting.add(cls)
     return cls

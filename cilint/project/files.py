@@ -3,12 +3,15 @@
 import os
 import stat
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from cilint.errors import CilintError
 from cilint.ir.source import Source
 
 LARGEST_FILE = 5 * 1024 * 1024
+# Readers keep a `Source`'s tree, so a file that has not changed since the last check is not parsed again.
+_source = lru_cache(maxsize=160)(Source)
 
 
 class UnreadableError(CilintError):
@@ -34,7 +37,7 @@ class Files:
                 raise UnreadableError(path, f"larger than the limit of {LARGEST_FILE >> 20} MiB")
             if "\0" in text:
                 raise UnreadableError(path, "has NUL bytes, so it is binary or UTF-16; save it as UTF-8 text")
-            self._sources[path] = Source(path, text)
+            self._sources[path] = _source(path, text)
         return self._sources[path]
 
     def read_bytes(self, path: Path) -> bytes:

@@ -44,8 +44,9 @@ def possible_losses(text: str, errexit: bool | None, pipefail: bool | None) -> f
         Cause.NEGATION: "! " in text and re.search(r"(?:^|[\n;({]|then|do|else)[ \t]*! ", text),
         Cause.NO_ERREXIT: errexit is False and not _STARTS_STRICT.match(text),
         Cause.SET_PLUS_E: " +" in text and "set " in text,
-        Cause.TESTED: ("&&" in text or "||" in text)
-        and (_mentions(text, functions, "&&", "||") or _TESTED_COMPOUND.search(text) or _tests_a_subshell(text)),
+        Cause.TESTED: _mentions(text, functions, "&&", "||", "if ")
+        or (("&&" in text or "||" in text) and (_TESTED_COMPOUND.search(text) or _tests_a_subshell(text)))
+        or ("if " in text and re.search(r"if +(?:! +)?(?:\{|\((?!\())", text)),
         Cause.SUBSTITUTION: substitutes and (_mentions(text, functions, "$(", "`") or _several_in_a_substitution(text)),
         Cause.HANDLER: _follows_work(text, "||") or ("if " in text and _follows_work(text, "if ")),
         Cause.TRAP: "trap " in text and "exit 0" in text,

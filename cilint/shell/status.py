@@ -114,7 +114,7 @@ class _Flow:
             if pipe.negated:
                 is_last = index == len(early)
                 fate = _narrowed(frame.after, Fate(Cause.NEGATION, pipe.start, pipe.end)) if is_last else ASKED
-                inner = frame._replace(after=ASKED, suspended=ASKED)
+                inner = frame._replace(after=ASKED, suspended=frame.suspended or ASKED)
                 fate = fate if fate.cause is Cause.NEGATION and not (before.unchecked or frame.suspended) else ASKED
             elif index < len(early):
                 fate, operator = early[index], statement.operators[index]
@@ -185,7 +185,8 @@ class _Flow:
         elif isinstance(command, Group):
             self.body(command.body, frame)
         elif isinstance(command, If):
-            self._condition(command, frame._replace(after=ASKED, suspended=ASKED))
+            tested = Fate(Cause.TESTED, command.start, command.condition[-1].end) if command.condition else ASKED
+            self._condition(command, frame._replace(after=ASKED, suspended=tested))
             self._arms((command.then, command.otherwise), frame)
         elif isinstance(command, Case):
             self._arms((*command.arms, ()), frame)

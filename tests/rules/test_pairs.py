@@ -19,7 +19,23 @@ def gitlab(text, **others):
     return {".gitlab-ci.yml": text} | {f"{name}.yml": other for name, other in others.items()}
 
 
+SELECTED_MATRIX = """pipeline {
+  agent any
+  parameters { choice(name: 'ONLY', choices: ['all', 'none', 'mi250', '«mi300x¦mi300»']) }
+  stages { stage('GPUs') { matrix {
+    axes { axis { name 'GPU'; values 'mi250', 'mi300' } }
+    when { expression { params.ONLY == 'all' || params.ONLY == env.GPU } }
+    stages { stage('Test') { steps { sh 'ctest' } } }
+  } } }
+}
+"""
 PAIRS = {
+    "value-outside-axis": [{"Jenkinsfile": SELECTED_MATRIX}],
+    "errexit-suspended": [
+        job(f"'both() {{ make lint«;¦ &&» ctest; }}; if {test} exit 1; fi'")
+        for test in ("! both; then", "both; then echo ok; else")
+    ],
+    "gpu-label-lost": [job("ctest", rest="  extends: .base\n  tags: [slurm«¦, mi300»]\n.base: {tags: [mi300]}\n")],
     "pipe-hides-failure": [
         scripted("sh '#!/bin/bash\\nctest | tee log\\nexit ${PIPESTATUS[«1¦0»]}'"),
         scripted("""sh 'pytest | grep «-E "passed|failed"¦-q "0 failed"»'"""),
@@ -38,7 +54,10 @@ PAIRS = {
         scripted("bat 'ctest\\nif %ERRORLEVEL% NEQ 0 «echo failed¦exit /b 1»\\ncpack'"),
     ],
     "substitution-hides-failure": [job("export BASE=$(git rev-parse «origin/main¦HEAD»)", "make BASE=$BASE")],
-    "stale-path-filter": [job("make", rest="  rules: [{changes: ['«¦**/»*.cu']}]\n") | {"src/gemm.cu": ""}],
+    "stale-path-filter": [
+        job("make", rest=f"  rules: [{{changes: ['{glob}']}}]\n") | {"src/gemm.cu": ""}
+        for glob in ("«¦**/»*.cu", "{«lib¦src»,include}/**/*")
+    ],
     "needed-job-left-out": [
         gitlab(
             "workflow: {rules: [{if: $CI_COMMIT_BRANCH}]}\n"

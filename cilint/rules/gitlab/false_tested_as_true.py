@@ -24,15 +24,15 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
                 switched_off.pop(name, None)  # emptied, so the test can go both ways
     for node, whole in expressions(pipeline) if switched_off else ():
         for term in _tested_for_truth(whole):
-            value = switched_off.get(term.text[1:])
-            if value is None or node.string.count(term.text) > 1:
+            default = switched_off.get(term.text[1:])
+            if default is None or node.string.count(term.text) > 1:
                 continue
-            span, better = node.text.span_of(term.start, term.end), f'{term.text} != "{value.string}"'
+            span, better = node.text.span_of(term.start, term.end), f'{term.text} != "{default.string}"'
             can_edit = span.text == term.text and node.style != '"' and "!$" not in node.string.replace(" ", "")
             yield Problem(
-                f'Any text counts as true, so `{term.text}` holds although it is "{value.string}". Write `{better}`.',
+                f'Any text counts as true, so `{term.text}` holds although it is "{default.string}". Write `{better}`.',
                 span,
-                (Related(value.span, "its value"),),
+                (Related(default.span, "its value"),),
                 Fix(f"Write `{better}`", (Edit(span, better),)) if can_edit else None,
             )
 

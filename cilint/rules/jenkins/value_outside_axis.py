@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from cilint.ir.pipeline import Parameter
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
 from cilint.jenkins.declarative.checker import listed
@@ -9,6 +10,8 @@ from cilint.jenkins.lookup import within
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
 from cilint.spelling import near_miss
+
+_NAMES_NO_CELL = r"(?i)\W*(?:all|any|both|default|auto|none|no|off|skip|disabled?)?\W*"
 
 
 @rule("value-outside-axis", Family.GUARD)
@@ -45,11 +48,29 @@ def _in_comparisons(pipeline: JenkinsPipeline, definition: Definition, matrix: M
             origin = subject.origin if subject.origin and extent.contains(subject.origin) else None
             axis = origin and (by_origin.get(origin.start) or by_origin.get(origin.start - 1))
             value = other.literal
+            if axis and (selector := re.fullmatch(r"(?:params|env)\.(\w+)", other.span.text)):
+                if other.span not in reported and selector[1] in pipeline.parameters:
+                    reported.add(other.span)
+                    yield from _idle_choices(pipeline.parameters[selector[1]], axis, other.span)
+                continue
             if not axis or subject.literal not in axis.values or value is None or value in axis.values:
                 continue
             if other.type == "string" and other.span.text.strip("'\"") == value and other.span not in reported:
                 reported.add(other.span)
                 yield _absent(axis, value, other.span, "this comparison comes out the same in every cell")
+
+
+def _idle_choices(selector: Parameter, axis: Axis, comparison: Span) -> Iterator[Problem]:
+    """The choices that pick no cell, unless code elsewhere names them or they are there to pick none."""
+    text = selector.span.source.text
+    for choice in selector.choices or ():
+        if choice in axis.values or re.fullmatch(_NAMES_NO_CELL, choice):
+            continue
+        places = list(re.finditer(rf"""(['"]){re.escape(choice)}\1""", text))
+        if len(places) == 1:
+            span = Span(selector.span.source, *places[0].span())
+            problem = _absent(axis, choice, span, f"this choice of `{selector.name}` matches no cell")
+            yield problem._replace(related=(*problem.related, Related(comparison, "compared here")), fix=None)
 
 
 def _absent(axis: Axis, value: str, span: Span, effect: str) -> Problem:

@@ -15,8 +15,11 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
     work = (loss for loss in found if loss.purpose.is_work and loss.purpose is not Purpose.SCRIPT)
     for losses in by_piece(loss for loss in work if loss.ran.errexit or loss.ran.fate.cause is Cause.SUBSTITUTION):
         loss = losses[0]
-        tested = loss.ran.fate.cause is Cause.TESTED
-        place = f"everything on the left of `{loss.span.text}`, functions included" if tested else "`$(...)` under bash"
+        place = "`$(...)` under bash"
+        if loss.ran.fate.cause is Cause.TESTED:
+            mark = loss.where.text[loss.ran.fate.start : loss.ran.fate.end]
+            part = f"everything on the left of `{mark}`" if mark in ("&&", "||") else "the condition of an `if`"
+            place = f"{part}, functions included"
         yield Problem(
             f"`set -e` has no effect in {place}, so a failure of {loss.label} is lost there. "
             "Join the commands inside with `&&`.",

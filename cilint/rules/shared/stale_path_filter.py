@@ -49,7 +49,7 @@ def _absent(glob: str, project: Project, platform: Platform) -> str | None:
     if is_shallow and globs.matches_any(f"**/{glob}", project.paths):
         return f"`{glob}` matches only in the top folder, which has no such file. Write `**/{glob}`."
     # A filter on a kind of file, wherever it is, may well be there for files to come.
-    if re.match(r"[*{]", glob) or globs.matches_any(glob, project.paths):
+    if re.match(r"(?:\{(?:[^}]*,)?)?\*", glob) or globs.matches_any(glob, project.paths):
         return None
     modules = project.find(".gitmodules")
     submodules = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", modules.text) if modules else []

@@ -23,6 +23,7 @@ from cilint.groovy.evaluation.values import (
     Value,
     is_map,
     leaves,
+    made_from,
 )
 from cilint.groovy.observations import EmptyReturn
 from cilint.ir import placement
@@ -217,7 +218,7 @@ def _bind(evaluator: Evaluator, parameters: list[nodes.Variable], call: Call) ->
         value = values[parameter] if parameter in values else initial_value(evaluator, parameter)
         span = Span(source, parameter.start, parameter.start + len(parameter.name))
         if isinstance(value, Str) and call.name:
-            value = Str(spliced_via(value.pieces, parameter.name), value.span, value.interpolated)
+            value = made_from(Str(spliced_via(value.pieces, parameter.name), value.span, value.interpolated), value)
         evaluator.declare(parameter.name, value, span, parameter.type)
 
 

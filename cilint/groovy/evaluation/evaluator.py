@@ -18,7 +18,6 @@ from cilint.groovy.evaluation.values import (
     Collection,
     Contents,
     Either,
-    LiveStr,
     Object,
     Symbolic,
     Thunk,
@@ -164,8 +163,6 @@ class Evaluator(Machine):
 
     def read(self, cell: Cell) -> Value:
         self.note_read(cell)
-        if type(cell.value) is LiveStr and cell.value.is_stale:
-            return Unknown(cell.value.span, "a list or map inside it has changed")
         value: Value = self.facts.narrow(cell.value)
         if type(value) is Unknown or type(value) is Either:
             self.charged(value)

@@ -26,6 +26,7 @@ from cilint.groovy.evaluation.values import (
     Thunk,
     Unknown,
     Value,
+    made_from,
     string,
     type_of,
 )
@@ -58,14 +59,14 @@ def _string(evaluator: Evaluator, node: nodes.String) -> Value:
     if made := evaluator.constants.get(node):
         return made
     pieces: list[Piece] = []
-    watched = []
+    watched: list[list[LiveStr]] = []
     for part in node.pieces:
         span = evaluator.span(part)
         if isinstance(part, nodes.Interpolation):
             value = evaluator.produce(part.expression)
             pieces += _spliced(evaluator, value, part.expression, span)
-            if isinstance(value, Collection):
-                watched.append((value.cell, value.cell.value))
+            if type(value) is not Str:
+                watched += evaluator.audiences_of(value)
         elif part.value:
             pieces.append(Literal(part.value, span))
     span = evaluator.span(node)
@@ -73,10 +74,7 @@ def _string(evaluator: Evaluator, node: nodes.String) -> Value:
         evaluator.constants[node] = Str(tuple(pieces), span) if pieces else string(node.value, span)
         return evaluator.constants[node]
     text = concatenated(evaluator, pieces, span, interpolated=True)
-    if watched:
-        text = LiveStr(text.pieces, span, interpolated=True)
-        text.watched = watched
-    return text
+    return LiveStr(text, watched) if watched else text
 
 
 def _member_name(evaluator: Evaluator, node: nodes.Property | nodes.Call) -> Value:
@@ -262,7 +260,7 @@ def _binary(evaluator: Evaluator, node: nodes.Binary) -> Value:
         return boolean(matching.is_case(evaluator, right, left, span, places[0]), span)
     if operator == "+" and isinstance(left, Str | Symbolic) and type_of(left) == "string":
         pieces = _spliced(evaluator, left, node.left, places[0]) + _spliced(evaluator, right, node.right, places[1])
-        return concatenated(evaluator, pieces, span, operators.stays_interpolated(left, right))
+        return made_from(concatenated(evaluator, pieces, span, operators.stays_interpolated(left, right)), left, right)
     return operators.binary(evaluator, operator, left, right, span)
 
 

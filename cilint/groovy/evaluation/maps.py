@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cilint.groovy.evaluation import comparisons, lists
 from cilint.groovy.evaluation.loops import MapEntry
 from cilint.groovy.evaluation.measures import topics_of
-from cilint.groovy.evaluation.merging import boolean, choose
+from cilint.groovy.evaluation.merging import boolean, choose, unordered
 from cilint.groovy.evaluation.texts import as_string
 from cilint.groovy.evaluation.uncertainty import pinned
 from cilint.groovy.evaluation.values import (
@@ -101,14 +101,25 @@ def _store(evaluator: Evaluator, entries: Collection, added: list[Entry], span: 
         rivals = [] if doubt else unsettled if _is_known(entry.key) else held
         for rival in [each for each in rivals if each != key]:
             entry = _overwrite(evaluator, held, rival, entry, span)
+        if key in held and not (doubt or entries.is_sorted) and _may_move(evaluator, held, key, entry):
+            doubt = unordered(span)
         if (old := held.get(key)) and entry.when is not TRUE:
             entry = Entry(old.key, choose(entry.when, entry.value, old.value, span), any_of(entry.when, old.when))
         unsettled += [] if type(key) is str or key in held else [key]
         held[key] = entry
     if entries.is_sorted:
         held = {key: held[key] for key in sorted(held, key=str)}
-        doubt = doubt or (Unknown(span, "the order of its keys is not known", inert=False) if unsettled else None)
+        doubt = doubt or (unordered(span) if unsettled else None)
     evaluator.write(entries.cell, Contents(held, doubt))
+
+
+def _may_move(evaluator: Evaluator, held: dict[Hashable, Entry], key: Hashable, entry: Entry) -> bool:
+    """Whether the key may be absent, so that putting it takes it past one that stands after it now."""
+    if held[key].when is TRUE:
+        return False
+    is_new = all_of(entry.when, negate(held[key].when))
+    later = list(held.values())[list(held).index(key) + 1 :]
+    return any(evaluator.facts.decide(all_of(is_new, each.when)) is not FALSE for each in later)
 
 
 def _overwrite(evaluator: Evaluator, held: dict[Hashable, Entry], rival: Hashable, entry: Entry, span: Span) -> Entry:

@@ -10,12 +10,14 @@ from cilint.groovy.evaluation.values import (
     Entry,
     Exit,
     Fractional,
+    LiveStr,
     Str,
     Symbolic,
     Truth,
     Unknown,
     Value,
     leaves,
+    made_from,
 )
 from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, Junction, Not, all_of, any_of, constant, negate
 from cilint.ir.source import Span
@@ -63,7 +65,7 @@ def same(left: object, right: object) -> bool:
     if left is right:
         return True
     if isinstance(left, Str) and isinstance(right, Str):
-        if left.interpolated != right.interpolated or left.known != right.known:
+        if left.interpolated != right.interpolated or left.known != right.known or LiveStr in (type(left), type(right)):
             return False
         return left.known is not None or (left.length == right.length and left.text.key == right.text.key)
     if isinstance(left, Symbolic) and isinstance(right, Symbolic):
@@ -81,7 +83,8 @@ def choose(condition: Condition, then: Value, otherwise: Value, span: Span) -> V
     if condition is FALSE:
         return otherwise
     if isinstance(then, Str) and isinstance(otherwise, Str) and then.interpolated == otherwise.interpolated:
-        return _choose_string(condition, then, otherwise, span)
+        text = _choose_string(condition, then, otherwise, span)
+        return made_from(text, then, otherwise) if isinstance(text, Str) else text
     if isinstance(then, bool | Truth) and isinstance(otherwise, bool | Truth):
         return boolean(pick(condition, _condition(then), _condition(otherwise)), span)
     if isinstance(then, Exit) and isinstance(otherwise, Exit) and then.keyword == otherwise.keyword == "return":
@@ -158,12 +161,31 @@ def _guarded(entry: Entry, condition: Condition) -> Entry:
     return entry._replace(when=all_of(condition, entry.when))
 
 
+def unordered(span: Span) -> Unknown:
+    return Unknown(span, "the order of its keys is not known", inert=False)
+
+
+def _interleaved(left: dict[Hashable, Entry], right: dict[Hashable, Entry]) -> list[Hashable]:
+    """The keys of both in the left one's order, with each of the others before the key that follows it."""
+    before: dict[Hashable, list[Hashable]] = {}
+    waiting: list[Hashable] = []
+    for key in right:
+        if key not in left:
+            waiting.append(key)
+        elif waiting:
+            before[key], waiting = waiting, []
+    return [*(each for key in left for each in (*before.get(key, ()), key)), *waiting]
+
+
 def choose_contents(condition: Condition, then: Contents, otherwise: Contents, span: Span) -> Contents:
     doubt = then.doubt or otherwise.doubt
     left, right = then.entries, otherwise.entries
     if isinstance(left, dict) and isinstance(right, dict):
         entries: dict[Hashable, Entry] = {}
-        for key in left | right:
+        keys = _interleaved(left, right)
+        if [key for key in keys if key in left] != list(left) or [key for key in keys if key in right] != list(right):
+            doubt = doubt or unordered(span)
+        for key in keys:
             if key not in right or key not in left:
                 entries[key] = (
                     _guarded(left[key], condition) if key in left else _guarded(right[key], negate(condition))

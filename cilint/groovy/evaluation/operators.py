@@ -21,6 +21,7 @@ from cilint.groovy.evaluation.values import (
     Truth,
     Unknown,
     Value,
+    made_from,
     type_of,
 )
 from cilint.ir.conditions import Condition, all_of, any_of, constant, negate
@@ -168,7 +169,7 @@ def binary(evaluator: Evaluator, operator: str, left: Value, right: Value, span:
         return _match(evaluator, left, right, operator == "==~", span)
     if operator == "+" and isinstance(left, Str | Symbolic) and type_of(left) == "string":
         pieces = pieces_of(evaluator, left, span) + pieces_of(evaluator, right, span)
-        return concatenated(evaluator, pieces, span, stays_interpolated(left, right))
+        return made_from(concatenated(evaluator, pieces, span, stays_interpolated(left, right)), left, right)
     if isinstance(left, Either):
         return evaluator.each_case(left, lambda case: binary(evaluator, operator, case, right, span), span)
     if isinstance(right, Either) and not isinstance(left, Collection):

@@ -10,7 +10,10 @@ from cilint.groovy.evaluation.values import (
     Cell,
     Collection,
     Contents,
+    Either,
     Entry,
+    LiveStr,
+    Str,
     Thunk,
     Unknown,
     Value,
@@ -61,6 +64,7 @@ class State:
         # For each unknown loop around: the clock at its start, and the cells read as an earlier turn left them.
         self.turns: list[tuple[int, set[Cell]]] = []
         self.wishes: dict[Hashable, Hashable] = {}  # opaque atoms, each with the need that would replace it
+        self.audiences: dict[Cell, list[LiveStr]] = {}  # the GStrings that show each list or map
         self.any_fleeting = False  # whether one has been read
         self.depth = 0  # of branches that are not decided
         self.made: set[Cell] | None = None  # collects new cells
@@ -90,6 +94,27 @@ class State:
         if cell.born < self.clock or cell.hazards < self.hazards:
             self.trail.append((cell, cell.value, self.hazards))
         cell.value, cell.stored_at = value, -1
+        if self.audiences:
+            for text in self.audiences.pop(cell, ()):
+                text.forget()
+
+    def audiences_of(self, value: Value) -> list[list[LiveStr]]:
+        """For each list or map that the value shows, however deep, the strings that a change to it makes stale."""
+        found: list[list[LiveStr]] = []
+        seen: set[Cell] = set()
+        pending = [value]
+        while pending:
+            self.work -= 1
+            part = pending.pop()
+            if isinstance(part, LiveStr):
+                found += part.audiences
+            elif isinstance(part, Either):
+                pending += (part.then, part.otherwise)
+            elif isinstance(part, Collection) and part.cell not in seen:
+                seen.add(part.cell)
+                found.append(self.audiences.setdefault(part.cell, []))
+                pending += (entry.value for entry in part.cell.value.all() if type(entry.value) is not Str)
+        return found
 
     def note_read(self, cell: Cell) -> None:
         cell.read_at = self.clock

@@ -25,6 +25,7 @@ from cilint.groovy.evaluation.values import (
     Unknown,
     Value,
     leaves,
+    made_from,
     type_of,
 )
 from cilint.ir import steps as ir
@@ -115,7 +116,8 @@ def pinned(evaluator: Evaluator, value: Value, name: str, span: Span) -> Value:
     if isinstance(value, Symbolic) and evaluator.is_fleeting_reference(value.reference):
         return value._replace(reference=evaluator.keep(Text.hole(value.reference, span), name))
     if isinstance(value, Str) and value.known is None and evaluator.fleeting & topics_in(value.pieces):
-        return Str(kept_pieces(evaluator, value.pieces, evaluator.fleeting, name), value.span, value.interpolated)
+        pieces = kept_pieces(evaluator, value.pieces, evaluator.fleeting, name)
+        return made_from(Str(pieces, value.span, value.interpolated), value)
     if isinstance(value, Either):
         condition = value.condition
         condition = evaluator.keep_answer(condition, span) if evaluator.is_fleeting(condition) else condition

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cilint.groovy.evaluation.measures import size_of
 from cilint.ir.conditions import TRUE, Condition
-from cilint.ir.references import Reference
+from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Choice, Literal, Piece, Text
+from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 
 if TYPE_CHECKING:
     from cilint.groovy import nodes
@@ -47,12 +47,24 @@ class Str:
 class LiveStr(Str):
     """A GString with lists or maps in it, whose text is right only for as long as they hold what they did."""
 
-    __slots__ = ("watched",)
-    watched: list[tuple[Cell, Contents]]
+    __slots__ = ("audiences",)
 
-    @property
-    def is_stale(self) -> bool:
-        return any(cell.value is not contents for cell, contents in self.watched)
+    def __init__(self, text: Str, audiences: list[list[LiveStr]]) -> None:
+        super().__init__(text.pieces, text.span, interpolated=True)
+        self.audiences = list({id(each): each for each in audiences}.values())  # one for each of those collections
+        for audience in self.audiences:
+            audience.append(self)
+
+    def forget(self) -> None:
+        """Becomes unknown in place, so that whatever holds it sees that too."""
+        Str.__init__(self, (Hole(Reference(Kind.UNKNOWN, self.span.text), self.span),), self.span, interpolated=True)
+
+
+def made_from(text: Str, one: Value, other: Value = None) -> Str:
+    """The text, going stale when the strings that it was made from do."""
+    if not text.interpolated or not (type(one) is LiveStr or type(other) is LiveStr):
+        return text
+    return LiveStr(text, [each for part in (one, other) if type(part) is LiveStr for each in part.audiences])
 
 
 def string(text: str, span: Span) -> Str:

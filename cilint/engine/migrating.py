@@ -11,6 +11,7 @@ from cilint.engine.outcome import conclude
 from cilint.engine.reading import platform_of
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline, Platform
+from cilint.migrations import secrets
 from cilint.migrations.ledger import Ledger, Migration, Row, Status, Subject
 from cilint.project.files import Files, UnreadableError
 from cilint.project.project import Project
@@ -36,6 +37,10 @@ def migrate(path: Path, to: Platform, workspace: Workspace, platform: Platform |
     root = workspace.root_of(path.parent)
     project = workspace.project(root)
     pipeline, refusals = _read_and_validate(Target(path, root, platform, False), project, workspace)
+    if hidden := secrets.secrets_in(pipeline):
+        blanked = {file.path: secrets.blanked(file, hidden) for file in {each.span.source for each in hidden}}
+        project = Project(root, Files(project.files.buffers | blanked), project.config)
+        pipeline, refusals = _read_and_validate(Target(path, root, platform, False), project, workspace)
     if refusals:
         raise RefusedSourceError(platform, refusals)
     if to is Platform.GITLAB:
@@ -47,6 +52,7 @@ def migrate(path: Path, to: Platform, workspace: Workspace, platform: Platform |
 
         migration = to_jenkins.migrate(pipeline, project)
     _check_against_source(pipeline, migration, project, to, workspace)
+    secrets.account_for(hidden, pipeline, migration)
     return migration
 
 

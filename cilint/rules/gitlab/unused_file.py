@@ -29,7 +29,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         if not source or name in code or not re.search(_DEFINES_A_JOB, source.text):
             continue
         if (key := re.search(_FIRST_KEY, source.text)) and not re.search(
-            r"(?m)^(?:spec|workflow|stages):", source.text
+            r"(?m)^(?:spec|workflow|stages|include):", source.text
         ):
             include = pipeline.keyword("include")
             yield Problem(

@@ -26,6 +26,14 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
     """The known name that this one most likely misspells: by case, `-` and `_`, or one slip (two in a long name)."""
     folded = _fold(name)
     allowed = 0 if len(folded) < 4 else 1 if len(folded) < 10 or len(folded) > 100 else 2
-    candidates = (other for other in known if other != name and abs(len(_fold(other)) - len(folded)) <= allowed)
+    letters = set(folded)
+    # A slip brings in at most one letter and takes out at most one, which rules out most names at little cost.
+    candidates = (
+        other
+        for other in known
+        if other != name
+        and abs(len(_fold(other)) - len(folded)) <= allowed
+        and len(letters.symmetric_difference(_fold(other))) <= 2 * allowed
+    )
     slips, best = min(((_distance(folded, _fold(other)), other) for other in candidates), default=(0, None))
     return best if slips <= allowed else None

@@ -38,11 +38,13 @@ class Scenarios:
         self.pipeline = pipeline
         self.solver = solver
         self.trigger = pipeline.trigger.condition if pipeline.trigger else TRUE
+        self._is_trigger_clear = _is_clear(self.trigger)
         self._found: dict[Condition, Case | None] = {}
 
     def find(self, condition: Condition) -> Case | None:
         if condition not in self._found:
-            self._found[condition] = self._find(all_of(self.trigger, condition))
+            is_clear = self._is_trigger_clear and _is_clear(condition)
+            self._found[condition] = self._find(all_of(self.trigger, condition)) if is_clear else None
         return self._found[condition]
 
     def _find(self, condition: Condition) -> Case | None:
@@ -50,8 +52,6 @@ class Scenarios:
             return None
         parts = list(atoms(condition))
         subjects = dict.fromkeys(subject for atom in parts for subject in subjects_of(atom))
-        if any(isinstance(atom, Opaque) for atom in parts) or any(each.kind is Kind.UNKNOWN for each in subjects):
-            return None
         usual = {subject: self._usual(subject) for subject in subjects if self._is_set_by_people(subject)}
         condition = all_of(condition, *_tags_are_not_named_like_branches(parts))
         everyday = all_of(Scenario(usual).reduce(condition), self._common_events)
@@ -108,6 +108,14 @@ class Scenarios:
     def _usual(self, subject: Reference) -> str | None:
         default = self.pipeline.parameters[subject.name].default if subject.kind is Kind.PARAMETER else None
         return default.literal if default else None
+
+
+def _is_clear(condition: Condition) -> bool:
+    """Whether the reader understood all of it."""
+    return not any(
+        isinstance(atom, Opaque) or any(each.kind is Kind.UNKNOWN for each in subjects_of(atom))
+        for atom in atoms(condition)
+    )
 
 
 def _is_impossible(subject: Reference, value: str | None) -> bool:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Condition:
+    _inside_backwards: tuple[Condition, ...] = ()
+
     def __init__(self, *shape: Hashable) -> None:
         self._shape = (type(self).__name__, *shape)
         self._hash = hash(self._shape)
@@ -50,12 +52,14 @@ class Not(Condition):
     def __init__(self, operand: Condition) -> None:
         super().__init__(operand)
         self.operand = operand
+        self._inside_backwards = (operand,)
 
 
 class Junction(Condition):
     def __init__(self, operands: tuple[Condition, ...]) -> None:
         super().__init__(*operands)
         self.operands = operands
+        self._inside_backwards = operands[::-1]
 
 
 class All(Junction):
@@ -192,14 +196,10 @@ def parts(condition: Condition) -> Iterator[Condition]:
     pending = [condition]
     while pending:
         part = pending.pop()
-        if id(part) in seen:
-            continue
-        seen.add(id(part))
-        yield part
-        if isinstance(part, Not):
-            pending.append(part.operand)
-        elif isinstance(part, Junction):
-            pending.extend(reversed(part.operands))
+        if (identity := id(part)) not in seen:
+            seen.add(identity)
+            yield part
+            pending += part._inside_backwards
 
 
 def rewrite(condition: Condition, replace: Callable[[Atom], Condition]) -> Condition:

@@ -23,9 +23,9 @@ class Project:
             return None
         path = Path(os.path.normpath((base or self.root) / name))
         self.consulted.add(path)
-        real = Path(os.path.realpath(path))
-        allowed = any(real.is_relative_to(folder) for folder in self._readable_folders)
-        return path if allowed and self.files.is_file(path) else None
+        if not self.files.is_file(path):
+            return None
+        return path if (os.path.realpath(path) + os.sep).startswith(self._readable_folders) else None
 
     def find(self, name: str, base: Path | None = None) -> Source | None:
         """As `locate`, and None too if the file is not readable text."""
@@ -36,9 +36,9 @@ class Project:
             return None
 
     @cached_property
-    def _readable_folders(self) -> list[Path]:
+    def _readable_folders(self) -> tuple[str, ...]:
         folders = (self.root, *self.config.includes.values(), *self.config.libraries.values())
-        return [Path(os.path.realpath(folder)) for folder in folders]
+        return tuple(os.path.realpath(folder).rstrip(os.sep) + os.sep for folder in folders)
 
     @cached_property
     def _paths(self) -> list[str]:

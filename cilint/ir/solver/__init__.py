@@ -30,6 +30,7 @@ class Solver:
         self.gave_up = 0  # how many questions were past MOST_STEPS, and so were answered "possible"
         self._left_long = 0  # how many conditions were too much work to simplify
         self._possible: dict[Condition, bool] = {}
+        self._answerable: dict[Answers, bool] = {}
         self._simplified: dict[tuple[Condition, Condition], Condition] = {}
 
     @classmethod
@@ -42,12 +43,17 @@ class Solver:
             return condition.value
         if condition not in self._possible:
             groups = sufficient_answers(condition)
-            is_plain = groups is not None and all(map(self._can_answer, groups))
+            is_plain = groups is not None and all(map(self._is_answerable, groups))
             self._possible[condition] = is_plain or self._solve(condition)
         return self._possible[condition]
 
     def _solve(self, condition: Condition) -> bool:
         return self._attempt(lambda: self._with_axioms(condition) != NEVER, True)
+
+    def _is_answerable(self, answers: Answers) -> bool:
+        if answers not in self._answerable:
+            self._answerable[answers] = self._can_answer(answers)
+        return self._answerable[answers]
 
     def _can_answer(self, answers: Answers) -> bool:
         subjects = {subject for atom, _ in answers for subject in subjects_of(atom)}

@@ -7,6 +7,7 @@ from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import Test, base_of
 
 MOST_VISITS = 2000
+MOST_ORDERS = 4  # in which the operands of one conjunction are tried
 
 Answers = frozenset[tuple[Atom, bool]]
 
@@ -38,6 +39,7 @@ class _Search:
         self.visits_left = MOST_VISITS
 
     def satisfy(self, part: Condition, wanted: bool) -> bool:
+        """If it fails, nothing has changed."""
         self.visits_left -= 1
         if isinstance(part, Not):
             part, wanted = part.operand, not wanted
@@ -46,17 +48,42 @@ class _Search:
         if not isinstance(part, Junction) or self.visits_left < 0:
             return isinstance(part, Constant) and part.value == wanted
         if isinstance(part, All) == wanted:
-            # What leaves no choice goes first, so that the choices can make way for it.
-            return all(self.satisfy(operand, wanted) for operand in sorted(part.operands, key=_is_compound))
-        answers, values = len(self.answers), len(self.values)
-        for operand in part.operands:
+            return self.satisfy_all(part.operands, wanted)
+        for operand in part.operands:  # noqa: SIM110  # `any` is slower
             if self.satisfy(operand, wanted):
                 return True
-            while len(self.answers) > answers:
-                self.answers.popitem()
-            while len(self.values) > values:
-                self.values.popitem()
         return False
+
+    def satisfy_all(self, operands: tuple[Condition, ...], wanted: bool) -> bool:
+        answers, values = len(self.answers), len(self.values)
+        # What leaves no choice goes first, so that the choices can make way for it.
+        choices = []
+        for operand in operands:
+            if isinstance(operand.operand if isinstance(operand, Not) else operand, Junction):
+                choices.append(operand)
+            elif not self.satisfy(operand, wanted):
+                self.undo(answers, values)
+                return False
+        settled = len(self.answers), len(self.values)
+        for _ in range(MOST_ORDERS):
+            for index, operand in enumerate(choices):
+                if not self.satisfy(operand, wanted):
+                    break
+            else:
+                return True
+            if not index:
+                break
+            # An earlier choice may have been in its way, so it gets the first.
+            self.undo(*settled)
+            choices.insert(0, choices.pop(index))
+        self.undo(answers, values)
+        return False
+
+    def undo(self, answers: int, values: int) -> None:
+        while len(self.answers) > answers:
+            self.answers.popitem()
+        while len(self.values) > values:
+            self.values.popitem()
 
     def answer(self, atom: Atom, wanted: bool) -> bool:
         if isinstance(atom, Equals):
@@ -65,7 +92,3 @@ class _Search:
             if wanted and self.answers.get(atom, True):
                 self.values[atom.subject] = atom.value
         return self.answers.setdefault(atom, wanted) == wanted
-
-
-def _is_compound(part: Condition) -> bool:
-    return isinstance(part.operand if isinstance(part, Not) else part, Junction)

@@ -77,16 +77,17 @@ def _folded(item: Scalar) -> Iterator[Problem]:
     """YAML joins the lines with a space."""
     from cilint.shell.script import parse
 
-    script, offset = parse(item.string), 0
+    offset = 0
     for piece in item.text.pieces:
         text = getattr(piece, "text", "")
         offset += len(text)
-        if (
-            text != " "
-            or "\n" not in piece.span.text
-            or offset >= len(item.string)
-            or script.quoting_at(offset) != "bare"
-        ):
+        if text != " " or "\n" not in piece.span.text or offset >= len(item.string):
+            continue
+        word = re.compile(_COMMAND).match(item.string, offset)
+        if not word and not item.string.endswith(("\\", "\\\n"), 0, offset - 1):
+            continue
+        script = parse(item.string)
+        if script.quoting_at(offset) != "bare":
             continue
         command = next((each for each in reversed(script.commands) if each.start < offset < each.end), None)
         if re.search(r"(?<!\\)\\$", item.string[: offset - 1]) and not re.match(r"[|&;>]", item.string[offset:]):
@@ -96,7 +97,6 @@ def _folded(item: Scalar) -> Iterator[Problem]:
             )
             yield Problem(message, item.text.span_of(offset - 2, offset - 1), fix=_without_backslashes(item))
             return
-        word = re.match(_COMMAND, item.string[offset:])
         if not word or not command or command.values[1:2] in (["-E"], ["--build"]):
             continue
         if plain_name(command.name) in _TAKES_NO_COMMAND and any(each.start == offset for each in command.words[1:]):

@@ -26,7 +26,7 @@ def _fault(guards: Guards, test: Test) -> Problem | None:
         return None  # a safety check on values that earlier code has already made right
     is_dead = guards.is_contradictory(test.condition)
     for part in parts(test.condition):
-        if isinstance(part, All) and (is_dead or _is_in(test, part)) and guards.is_contradictory(part):
+        if isinstance(part, All) and guards.is_contradictory(part) and (is_dead or _is_in(test, part)):
             core = guards.conflict(part.operands, lambda operand: operand)
             if len(core) > 1 and (is_dead or _is_written_out(core, test)):
                 return _problem(guards, core, test, is_dead)

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from cilint.analysis.guards import Guards, Test, guards_of, in_every_use
-from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, all_of, negate
+from cilint.ir.conditions import TRUE, Condition, Constant, all_of, negate
 from cilint.ir.describe import describe
 from cilint.ir.pipeline import Clause, Pipeline
 from cilint.ir.problems import Problem, Related
@@ -17,7 +17,8 @@ _EFFECT = r"\bwhen: *(?!on_success)\w+|\b(?:allow_failure|start_in|interruptible
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
     guards = context.analysis(guards_of)
     nested = ((test.span, _ruled_out(guards, test)) for test in guards.tests)
-    shadowed = (use for rules in guards.rule_lists for use in _shadowed(guards, rules))
+    cleared: set[Span] = set()
+    shadowed = (use for rules in guards.rule_lists for use in _shadowed(guards, rules, cleared))
     for _, problem in (*in_every_use(nested), *in_every_use(shadowed)):
         yield problem
 
@@ -37,13 +38,18 @@ def _ruled_out(guards: Guards, test: Test) -> Problem | None:
     return Problem(message, test.span, tuple(Related(cause.span, "ruled out by this test") for cause in causes))
 
 
-def _shadowed(guards: Guards, rules: tuple[Clause, ...]) -> Iterator[tuple[Span, Problem | None]]:
+def _shadowed(guards: Guards, rules: tuple[Clause, ...], cleared: set[Span]) -> Iterator[tuple[Span, Problem | None]]:
+    """A rule that is right in one list is added to `cleared`, and is not asked about again."""
     solver = guards.solver
     unmatched: Condition = TRUE
     for index, later in enumerate(rules[:MOST_RULES]):
+        is_last_resort = isinstance(later.test, Constant) and not later.admits
+        is_suspect = later.span not in cleared and unmatched is not TRUE and not is_last_resort
         problem = None
-        if unmatched is not TRUE and solver.possible(later.test) and not solver.possible(all_of(unmatched, later.test)):
+        if is_suspect and not solver.possible(all_of(later.test, unmatched)) and solver.possible(later.test):
             problem = _overruled(guards, rules[:index], later)
+        if not problem:
+            cleared.add(later.span)
         yield later.span, problem
         unmatched = all_of(unmatched, negate(later.test))
 
@@ -57,13 +63,7 @@ def _overruled(guards: Guards, earlier: tuple[Clause, ...], later: Clause) -> Pr
             deciding.append(each)
             rest = all_of(rest, negate(each.test))
     is_parked = any(each.test is TRUE and not each.admits for each in deciding)
-    is_last_resort = isinstance(later.test, Constant) and not later.admits
-    if (
-        is_parked
-        or is_last_resort
-        or later.test is FALSE
-        or all(_outcome(each) == _outcome(later) for each in deciding)
-    ):
+    if is_parked or all(_outcome(each) == _outcome(later) for each in deciding):
         return None
     message = "This rule never decides, because an earlier one always matches first. Put the narrower rule first."
     return Problem(message, later.span, tuple(Related(each.span, "this rule matches first") for each in deciding))

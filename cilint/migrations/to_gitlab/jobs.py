@@ -29,6 +29,7 @@ from cilint.migrations.to_gitlab.script.code import Code
 from cilint.migrations.to_gitlab.script.failures import reads_result
 from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.job import WARNING_STATUS, Job, Scope, Slot
+from cilint.migrations.to_gitlab.script.manual import TooManualError, whole_stages
 from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.script.writer import Writer
 from cilint.migrations.to_gitlab.survey import FAILED, RESULT_FLAGS, Manual, each
@@ -61,8 +62,12 @@ class JobWriter:
         self.stage_guards = frozenset(guard.span for job in pipeline.jobs for guard in job.guards)
 
     def write(self, unit: Unit, slots: dict[str, Slot] | None = None) -> Written:
-        written = self._write(unit, slots, may_allow_failure=not self.flags[unit])
-        if written.job.has_manual_work and written.keywords.get("allow_failure") is True:
+        try:
+            written = self._write(unit, slots, may_allow_failure=not self.flags[unit])
+        except TooManualError:
+            unit.steps = whole_stages(unit.steps)
+            return self._write(unit, slots, may_allow_failure=False)
+        if written.job.manual_places and written.keywords.get("allow_failure") is True:
             return self._write(unit, slots, may_allow_failure=False)
         return written
 

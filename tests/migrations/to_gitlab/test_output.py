@@ -12,6 +12,7 @@ from cilint.ir.conditions import Opaque, all_of, any_of, negate
 from cilint.ir.labels import show_label
 from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.formulas import MOST_TESTS, for_writing
+from cilint.migrations.to_gitlab.script.manual import MOST_MANUAL_PLACES
 from cilint.migrations.to_gitlab.survey import MOST_CHOICES
 from tests.migrations.to_gitlab.comparing import migrated, notes
 from tests.support.engines import ROOT, program, shared
@@ -183,6 +184,13 @@ def test_line_ends_and_a_byte_order_mark_change_nothing():
 def test_a_text_past_the_limit_of_choices_is_manual():
     choices = "".join(f"${{params.P{number} == 'x' ? 'a' : 'b'}}" for number in range(MOST_CHOICES + 1))
     assert f"limit of {MOST_CHOICES}" in notes(migrated(f'node {{ sh "make {choices}" }}'), "manual")[0]
+
+
+def test_a_job_past_the_limit_of_manual_places_is_left_whole():
+    steps = "\n".join(f"upload{number}()" for number in range(MOST_MANUAL_PLACES + 1))
+    text = migrated(f"node {{ stage('A') {{\n{steps}\n}}\nstage('B') {{ sh 'make' }} }}").text
+    assert text.count(f"limit of {MOST_MANUAL_PLACES}") == 2
+    assert "sh 'make'" in text
 
 
 def test_a_formula_that_doubles_is_refused():

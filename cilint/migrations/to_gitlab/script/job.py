@@ -79,7 +79,7 @@ class Job:
     condition: Condition = TRUE  # what its rules test
     repeated: frozenset[Step] = frozenset()  # calls that stand in more than one place with the same arguments
     helpers: dict[str, Item] = field(default_factory=dict)  # the functions that those became
-    has_manual_work: bool = False
+    manual_places: int = 0
     keeps_files: bool = False
     after_script: Code = field(default_factory=list)
     stage_guards: frozenset[Span] = frozenset()

@@ -11,6 +11,24 @@ from cilint.migrations.to_gitlab.script.code import Code, Item
 from cilint.migrations.to_gitlab.script.job import Job, Scope
 from cilint.migrations.to_gitlab.survey import Manual, has_effect, plugin_name
 
+MOST_MANUAL_PLACES = 300  # in one job; past that, the source is easier to work from than the translation
+
+
+class TooManualError(Exception):
+    """A job is past MOST_MANUAL_PLACES."""
+
+
+def whole_stages(steps: ir.Steps) -> ir.Steps:
+    """Manual work in place of each outermost stage, or else of each step."""
+    stages = [
+        step
+        for step, outer in ir.walk(steps)
+        if isinstance(step, ir.Stage) and not any(isinstance(block, ir.Stage) for block in outer)
+    ]
+    reason = f"its job has more untranslated places than the limit of {MOST_MANUAL_PLACES}"
+    spans = list(dict.fromkeys(step.span for step in stages or steps))
+    return tuple(Manual(span, (), Subject.COMMAND, reason) for span in spans[:MOST_MANUAL_PLACES])
+
 
 def original(step: Manual) -> str:
     """The source's text. Of a block whose steps are translated, only its heading."""
@@ -33,7 +51,9 @@ def message(step: Manual) -> str:
 
 def note(step: Manual, job: Job) -> Item:
     job.account.manual(step.subject, step.span, step.reason)
-    job.has_manual_work = True
+    job.manual_places += 1
+    if job.manual_places > MOST_MANUAL_PLACES:
+        raise TooManualError
     return code.comment(f"TODO: translate this, and delete the command that follows it.\n{original(step)}")
 
 

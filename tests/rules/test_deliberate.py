@@ -4,6 +4,7 @@ import pytest
 
 PARKED = "pipeline {{ agent any; stages {{ stage('A') {{\n{}\nsteps {{ sh 'make' }} }} }} }}"
 BOUND = 'node {{ withCredentials([{}]) {{ sh "deploy ${{THING}}" }} }}'
+DECLARING = "properties([parameters([string(name: 'OTHER')])])\n"
 ASSERTED = """properties([parameters([string(name: 'DIR'), booleanParam(name: 'OWN')])])
 node {{
     def folder = params.OWN ? 'here' : params.DIR
@@ -31,6 +32,11 @@ node {{
         ("dropped-status", "node { sh script: 'make test', returnStatus: !params.STRICT; echo 'done' }", []),
         ("impossible-guard", ASSERTED.format("sh 'make'"), ["warning"]),
         ("impossible-guard", ASSERTED.format("error 'no folder'"), []),
+        ("last-command-wins", "node { bat 'pip install ruff\\nruff check' }", ["warning"]),
+        ("last-command-wins", "node { bat 'pip install ruff\\nruff check || exit 0' }", []),
+        ("undeclared-parameter", DECLARING + "node { if (params.TARGET == 'a') { sh 'make' } }", ["warning"]),
+        ("undeclared-parameter", DECLARING + "node { def go = params.TARGET; if (go) { sh 'make' } }", ["warning"]),
+        ("undeclared-parameter", DECLARING + "build job: params.TARGET", ["info"]),
         ("wrapper-hides-failure", "node { sh 'docker compose -f ci.yml up' }", ["warning"]),
         ("wrapper-hides-failure", "node { sh 'docker compose -f compose.prod.yml up' }", []),
     ],
@@ -52,3 +58,9 @@ def test_a_secret_named_like_its_credential_is_reported_at_its_use(check):
             sh "upload --key ${KEY}"
         } } } }"""
     assert [(each.rule, each.span.line) for each in check({"Jenkinsfile": text})] == [("secret-interpolated", 4)]
+
+
+@pytest.mark.parametrize(("command", "is_reported"), [("pytest", True), ("pytest || true", False)])
+def test_logs_are_not_lost_to_a_test_that_cannot_fail(check, command, is_reported):
+    found = check({".gitlab-ci.yml": f"job:\n  script: {command}\n  artifacts:\n    paths: [run.log]\n"})
+    assert any(each.rule == "logs-lost-on-failure" for each in found) is is_reported

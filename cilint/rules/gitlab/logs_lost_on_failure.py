@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from cilint.gitlab.edits import indentation
 from cilint.gitlab.nodes import Mapping
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.gitlab.scripts import Scripts
+from cilint.gitlab.scripts import Code, Scripts
 from cilint.ir.problems import Edit, Fix, Problem
 from cilint.ir.steps import Archive
 from cilint.ir.text import Text
@@ -26,6 +26,11 @@ def _explain_a_failure(logs: list[Text], archive: Archive, purposes: frozenset[P
     return runs_a_program and any("log" in path.shown.lower() for path in logs)
 
 
+def _tests_cannot_fail(code: Code) -> bool:
+    lines = [run.item.shown[run.command.start :].partition("\n")[0] for run in code.runs if run.purpose is Purpose.TEST]
+    return bool(lines) and all(re.search(r"\|\| *true\s*$", line) for line in lines)
+
+
 @rule("logs-lost-on-failure", Family.DATAFLOW)
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline, scripts = context.pipeline, context.analysis(Scripts)
@@ -35,7 +40,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             continue
         reported = {path.shown for report in parts.reports for path in report.paths}
         logs = [path for path in parts.archive.paths if re.search(_LOGS, path.shown) and path.shown not in reported]
-        if logs and _explain_a_failure(logs, parts.archive, parts.code.purposes):
+        if logs and _explain_a_failure(logs, parts.archive, parts.code.purposes) and not _tests_cannot_fail(parts.code):
             key = artifacts.keys["paths"].span
             starts_line = not key.source.line(key.line)[: len(indentation(key))].strip()
             is_block = starts_line and not re.search(r"[{,]\s*$", key.source.text[max(0, key.start - 200) : key.start])

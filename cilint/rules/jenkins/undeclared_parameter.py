@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cilint.groovy.comments import commented_code
 from cilint.groovy.nodes import Call, String, walk
 from cilint.groovy.observations import Read
-from cilint.ir.problems import Edit, Fix, Problem, Related
+from cilint.ir.problems import Edit, Fix, Problem, Related, Severity
 from cilint.ir.source import Source, Span
 from cilint.jenkins.declarative.directives import rows
 from cilint.jenkins.declarative.model import scopes
@@ -73,8 +73,19 @@ def _problem(
     complete = pipeline.parameters_known and not any(unread.kind == "library" for unread in pipeline.unread)
     if direct and complete and read.span.source is pipeline.source:
         message = f"`params.{read.name}` is not among the declared parameters, so it is null unless the job's own"
-        return Problem(f"{message} configuration adds it. Declare it, or remove this use.", read.span)
+        severity = None if _decides(pipeline, read) else Severity.INFO
+        return Problem(
+            f"{message} configuration adds it. Declare it, or remove this use.", read.span, severity=severity
+        )
     return None
+
+
+def _decides(pipeline: JenkinsPipeline, read: Read) -> bool:
+    """A null that is tested fails in silence. One that is only passed on would have been noticed by now."""
+    seen = pipeline.observations
+    operands = [*(test.operand for test in seen.tests), *(side for each in seen.comparisons for side in each[2:4])]
+    is_tested = any(each.span.contains(read.span) or each.origin == read.span for each in operands)
+    return is_tested or (read.span.source, read.span.start) in _offsets_in_when(pipeline)
 
 
 def _has_fallback(read: Read) -> bool:

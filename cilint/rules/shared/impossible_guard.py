@@ -22,7 +22,7 @@ def _fault(guards: Guards, test: Test) -> Problem | None:
     lone = test.condition.operand if isinstance(test.condition, Not) else test.condition
     if isinstance(lone, Atom) and not any(subject.transforms for subject in subjects_of(lone)):
         return None
-    if test.asserts and not _is_in(test, test.condition):
+    if test.asserts and not all(_is_in(test, atom) for atom in atoms(test.condition)):
         return None  # a safety check on values that earlier code has already made right
     is_dead = guards.is_contradictory(test.condition)
     for part in parts(test.condition):

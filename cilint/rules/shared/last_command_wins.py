@@ -1,4 +1,8 @@
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cilint.analysis.scripts.edits import fix, insert_after
 from cilint.analysis.scripts.inventory import inventory_of
@@ -9,6 +13,14 @@ from cilint.ir.steps import Dialect
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose, label, purpose
 
+if TYPE_CHECKING:
+    from cilint.shell.windows import Line
+
+
+def _is_best_effort(work: Line, by: Line) -> bool:
+    """Installing a tool whose own failure is then ignored on purpose."""
+    return purpose(work.words) is Purpose.INSTALL and bool(re.search(r"(?i)\|\| *exit(?: +/b)? +0$", by.text))
+
 
 @rule("last-command-wins", Family.MASKED_EXIT)
 def check(context: Context[Pipeline]) -> Iterator[Problem]:
@@ -18,7 +30,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
         from cilint.shell.windows import overwritten_in_batch, overwritten_in_powershell
 
         if where.dialect is Dialect.BATCH:
-            found, mend = list(overwritten_in_batch(where.text)), None
+            found, mend = [loss for loss in overwritten_in_batch(where.text) if not _is_best_effort(*loss)], None
             shell, advice = "cmd.exe", "End the line with `|| exit /b 1`."
             edits = (insert_after(where, work.end, " || exit /b 1") for work, _ in found)
             if any(where.text.startswith(" & ", work.end) for work, _ in found):

@@ -58,6 +58,8 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
             (string("CI_JOB_IMAGE=", job.early_text(placement.container.image, Subject.LABEL)), task.job.span)
         )
         job.notes.setup(Subject.LABEL, placement.container.span, "Slurm needs the Pyxis plugin to run this image.")
+        note = "The scheduler starts the image, and `after_script` runs outside it."
+        job.notes.approximate(Subject.LABEL, placement.container.span, note)
     name, function = _scheduler(given[general[0]].shown if general else "", tags, bool(flags))
     for variable in (*general[:1], *flags):
         if name:

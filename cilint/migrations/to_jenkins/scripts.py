@@ -45,8 +45,14 @@ def _empty_variables(shell: Shell, job: JobEnvironment) -> Iterator[Item]:
     code = "\n".join(item.shown for item in shell.items)
     is_strict = re.search(r"\b(?:set|bash|sh) +-\w*u|\bnounset\b", code) or job.runs_files
     for name, text in job.variables.items():
+        if text.literal == "" and name.isascii() and name.isidentifier():  # any program may tell, as CUDA does
+            may_be_given = name in job.values.parameters or name in job.values.meanings.handed_on
+            yield string(f'export {name}="${{{name}-}}"' if may_be_given else f"export {name}="), text.span
+            continue
         may_be_empty = not any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
         if name in job.mentioned and may_be_empty and (is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code)):
+            yield string(f'export {name}="${{{name}-}}"'), text.span
+        elif may_be_empty and name.endswith("_VISIBLE_DEVICES"):  # unset, it would show every device
             yield string(f'export {name}="${{{name}-}}"'), text.span
 
 

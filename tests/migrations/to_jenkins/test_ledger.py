@@ -139,6 +139,16 @@ def test_an_entry_point_that_only_sets_variables(make_project):
     assert (call.command, call.docker.split()[-1]) == ("make a", "--entrypoint=")
 
 
+def test_an_empty_variable_stays_set(make_project):
+    source = "variables: {CUDA_VISIBLE_DEVICES: ''}\njob: {script: [ctest]}"
+    assert run_jenkins(migrated(make_project, source).text).calls[0].environment["CUDA_VISIBLE_DEVICES"] == ""
+
+
+def test_no_untagged_job_runs_before_an_unread_include_fails(make_project):
+    trace = run_jenkins(migrated(make_project, "include: {project: a/b, file: c.yml}\njob: {script: [deploy]}").text)
+    assert (trace.result, trace.commands) == ("FAILURE", [])
+
+
 def test_changes_since_another_branch(make_project):
     source = "job: {script: [make], rules: [changes: {paths: [src/*], compare_to: refs/heads/main}]}"
     text = migrated(make_project, source).text

@@ -50,9 +50,8 @@ def _empty_variables(shell: Shell, job: JobEnvironment) -> Iterator[Item]:
             yield string(f'export {name}="${{{name}-}}"' if may_be_given else f"export {name}="), text.span
             continue
         may_be_empty = not any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
-        if name in job.mentioned and may_be_empty and (is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code)):
-            yield string(f'export {name}="${{{name}-}}"'), text.span
-        elif may_be_empty and name.endswith("_VISIBLE_DEVICES"):  # unset, it would show every device
+        is_told = name in job.mentioned and (is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code))
+        if may_be_empty and (is_told or name.endswith("_VISIBLE_DEVICES")):  # unset, that would show every device
             yield string(f'export {name}="${{{name}-}}"'), text.span
 
 

@@ -33,6 +33,7 @@ from cilint.records import record
 T = TypeVar("T")
 MOST_ENCLOSING_TESTS = 50  # of the tests around one, the nearest that are taken into account
 LARGEST_TEST = 200  # parts of one formula; a larger one is made of many variables' rules, and is not checked
+_TESTING_STATEMENTS = ("if ", "if(", "switch", "case ", "assert")
 _STEADY = (Kind.FACT, Kind.PARAMETER)
 
 
@@ -114,7 +115,9 @@ def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]
         if isinstance(step, ir.Branch):
             condition = rewrite(step.condition, by_request)
             asserts = [type(each) for each in step.body if not isinstance(each, ir.Echo)] == [ir.Fail]
-            yield Test(condition, _written(condition, step.span), known, asserts)
+            # Where nobody wrote a test, such a branch is the evaluator's: the case in which a value is null.
+            if not asserts or step.span.source.text.startswith(_TESTING_STATEMENTS, step.span.start):
+                yield Test(condition, _written(condition, step.span), known, asserts)
             inside = [_with(known, holding, step.span) for holding in (condition, negate(condition))]
         elif isinstance(step, ir.Stage) and step.guards:
             condition = rewrite(all_of(*(guard.condition for guard in step.guards)), by_request)

@@ -83,5 +83,6 @@ def test_a_template_that_another_pipeline_uses_is_not_unused(paths):
         ".gitlab-ci.yml": "include: ci/base.yml\nunit:\n  extends: .cpu\n  script: make test\n",
     }
     assert paths(files, ".gitlab-ci.yml") == ["ci/base.yml"]
+    files["cilint.toml"] = 'entries = ["ci/nightly.yml"]'
     files["ci/nightly.yml"] = "include: ci/base.yml\nlong:\n  extends: .gpu\n  script: make test\n"
     assert paths(files, ".gitlab-ci.yml") == paths(files) == []

@@ -78,12 +78,11 @@ PAIRS = {
     ],
     "failure-kept-green": [
         scripted(
-            "stage('«Unit¦Flaky» tests') { catchError(buildResult: 'SUCCESS', stageResult: 'FAILURE') { sh 'ctest' } }"
+            "stage('Tests') { catchError(buildResult: 'SUCCESS', stageResult: '«SUCCESS¦FAILURE»') { sh 'ctest' } }"
         ),
     ],
     "every-test-may-fail": [
-        gitlab("«unit¦experimental»:\n  script: ctest\n  allow_failure: true\n"),
-        gitlab("a: {script: ctest -L a, allow_failure: true}\nb: {script: «flake8¦ctest -L b»}\n"),
+        gitlab("a: {script: ctest -L a, allow_failure: true}\n«b: {script: ctest -L b, allow_failure: true}¦»\n"),
     ],
     "results-lost-on-failure": [scripted("sh './run_bench.sh'\narchiveArtifacts '«bench.log¦bench.tar»'")],
     "logs-lost-on-failure": [job("./run_bench.sh", rest="  artifacts:\n    paths: [«logs/¦report/»]\n")],

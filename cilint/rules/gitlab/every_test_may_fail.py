@@ -4,7 +4,7 @@ from cilint.gitlab.nodes import Node, plain
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.scripts import Scripts
 from cilint.ir.pipeline import Job
-from cilint.ir.problems import Problem, Related
+from cilint.ir.problems import Problem, Related, Severity
 from cilint.rules.rule import Context, Family, rule
 from cilint.shell.purposes import Purpose, purpose_of_name, sounds_optional
 
@@ -33,7 +33,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
         f"{subject} `allow_failure: true`, so no failing test turns the pipeline red. "
         "Keep it only on tests that are known to fail."
     )
-    yield Problem(message, tolerated[tests[0]].span, tuple(Related(jobs[name].span, "may fail") for name in tests[:3]))
+    related = tuple(Related(jobs[name].span, "may fail") for name in tests[:3])
+    yield Problem(message, tolerated[tests[0]].span, related, severity=None if tests[1:] else Severity.INFO)
 
 
 def _tolerance(pipeline: GitLabPipeline, job: Job) -> Node | None:

@@ -7,7 +7,6 @@ from cilint.ir.problems import Problem, Related, Severity
 from cilint.jenkins.lookup import first_line
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
-from cilint.shell.purposes import sounds_optional
 
 
 @rule("failure-kept-green", Family.MASKED_EXIT)
@@ -20,13 +19,11 @@ def check(context: Context[JenkinsPipeline]) -> Iterator[Problem]:
         shown = step.stage_result is not ir.Result.SUCCESS
         if shown and not work.purpose.is_verdict:
             continue
-        stage = site.around(ir.Stage)
-        is_meant = shown and sounds_optional(f"{stage.name.shown if stage else ''} {step.span.text}")
         stays = "the build stays green, and only the stage shows it" if shown else "the build and the stage stay green"
         yield Problem(
             f"When `{work.command}` fails inside this `catchError`, {stays}. "
             "Set `buildResult` to 'UNSTABLE' or 'FAILURE'.",
             first_line(step.span),
             (Related(first_line(work.span), "this may fail unnoticed"),),
-            severity=Severity.INFO if is_meant else None,
+            severity=Severity.INFO if shown else None,
         )

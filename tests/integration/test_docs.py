@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from cilint.rules.registry import all_rules
 from tests.support.engines import ROOT, program
 
 PAGES = {path.relative_to(ROOT).as_posix(): path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
@@ -71,3 +72,8 @@ def test_snippets_are_clean(check, name, text):
 def test_the_picture_shows_todays_output():
     drawn = subprocess.check_output([sys.executable, ROOT / "docs/draw_check.py"], encoding="utf-8")
     assert drawn == (ROOT / "docs/check.svg").read_text()
+
+
+def test_the_table_of_rules_is_complete():
+    rows = re.findall(r"(?m)^\| \[([\w-]+)\]\S+ \| \w+ \| (\w+) \|", PAGES["docs/rules.md"])
+    assert dict(rows) == {name: rule.severity for name, rule in all_rules().items()}

@@ -45,3 +45,8 @@ def needs_gpu(placement: Placement) -> bool:
         ("GPU" in name and value.shown not in ("", "0")) or re.search(_SCHEDULER_REQUEST, value.shown)
         for name, value in placement.scheduler.items()
     )
+
+
+def is_device_list(variable: str) -> bool:
+    """Whether it chooses the GPUs that programs see: all of them if it is unset, and none if it is empty."""
+    return variable.endswith("_VISIBLE_DEVICES") or variable in ("GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK")

@@ -46,7 +46,9 @@ class Pod:
     default_container: str = ""
     node_selector: dict[str, str] = field(default_factory=dict)
     manifest: Text | None = None  # the pod's YAML, inline or from its file
+    scheduling: dict[str, object] = field(default_factory=dict)  # the manifest's affinity, tolerations and the like
     known: bool = True  # false if part of it is inherited or computed out of sight
+    only_inherits: bool = False  # all of it is known but what it inherits
     settings: dict[str, Value] = field(default_factory=dict)
 
 

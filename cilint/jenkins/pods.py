@@ -1,5 +1,7 @@
 """The pod that a `kubernetes` agent or a `podTemplate` step describes."""
 
+import json
+import re
 from typing import Any
 
 from cilint.ir.placement import Pod, PodContainer, Value
@@ -12,6 +14,7 @@ from cilint.project.project import Project
 LONGEST_MANIFEST = 100_000
 DEEPEST_MANIFEST = 100
 MOST_CONTAINERS = 100
+_SCHEDULING = ("affinity", "nodeName", "runtimeClassName", "schedulerName", "priorityClassName", "tolerations")
 _TEMPLATE_LIMITS = {
     "resourceLimitCpu": "cpu",
     "resourceLimitMemory": "memory",
@@ -22,7 +25,7 @@ _TEMPLATE_LIMITS = {
 def read_pod(arguments: dict[str, Value], span: Span, project: Project) -> Pod:
     """What has no field of its own stays in `settings`."""
     settings = dict(arguments)
-    pod = Pod(span, known=literal_of(settings.get("inheritFrom")) == "" or "inheritFrom" not in settings)
+    pod = Pod(span)
     pod.default_container = literal_of(settings.pop("defaultContainer", None)) or ""
     pod.manifest = text_of(settings.pop("yaml", None), span)
     if "yamlFile" in settings:
@@ -40,6 +43,8 @@ def read_pod(arguments: dict[str, Value], span: Span, project: Project) -> Pod:
         pod.known = pod.known and (selector is None or selector.literal is not None)
         pairs = (pair.partition("=") for pair in (selector.shown.split(",") if selector else ()))
         pod.node_selector |= {name.strip(): value.strip() for name, _, value in pairs if name.strip()}
+    if "inheritFrom" in settings and literal_of(settings["inheritFrom"]) != "":
+        pod.known, pod.only_inherits = False, pod.known and literal_of(settings["inheritFrom"]) is not None
     pod.settings = settings
     return pod
 
@@ -49,7 +54,11 @@ def _read_template(pod: Pod, template: Value) -> None:
     if not isinstance(template, dict) or name is None:
         pod.known = False
         return
-    container = PodContainer(name, text_of(template.get("image"), pod.span))
+    container = next((each for each in pod.containers if each.name == name), None)  # the manifest may have begun it
+    if container is None:
+        container = PodContainer(name, None)
+        pod.containers += (container,)
+    container.image = text_of(template.get("image"), pod.span) or container.image
     for key, resource in _TEMPLATE_LIMITS.items():
         if limit := text_of(template.get(key), pod.span):
             container.limits[resource] = limit.shown
@@ -57,7 +66,6 @@ def _read_template(pod: Pod, template: Value) -> None:
     for variable in variables if isinstance(variables, list) else ():
         if isinstance(variable, dict) and (key := literal_of(variable.get("key")) or ""):
             container.environment[key] = text_of(variable.get("value"), pod.span) or Text.unknown(pod.span)
-    pod.containers += (container,)
 
 
 def _composed(text: str) -> Any:
@@ -84,6 +92,8 @@ def _read_manifest(pod: Pod, manifest: Text) -> None:
     pod.known = pod.known and bool(_fields(root))
     pod.known = pod.known and not any(line.lstrip().startswith("${") for line in manifest.shown.split("\n"))
     pod.node_selector = _strings(spec.get("nodeSelector"))
+    seen: set[int] = set()
+    pod.scheduling = {key: _plain(spec[key], pod, seen) for key in _SCHEDULING if key in spec}
     containers = _items(spec.get("containers"))
     pod.known = pod.known and len(containers) <= MOST_CONTAINERS
     for item in containers[:MOST_CONTAINERS]:
@@ -95,6 +105,20 @@ def _read_manifest(pod: Pod, manifest: Text) -> None:
             value = _scalar(_fields(variable).get("value"), manifest)
             container.environment[_strings(variable).get("name", "")] = value or Text.unknown(manifest.span)
         pod.containers += (container,)
+
+
+def _plain(node: Any, pod: Pod, seen: set[int]) -> object:
+    """The node as JSON's data. An alias is not followed, since it may never end."""
+    if node.id == "scalar":
+        is_typed = not node.style and re.fullmatch(r"true|false|0|[1-9][0-9]{0,8}", node.value)
+        return json.loads(node.value) if is_typed else node.value
+    if id(node) in seen:
+        pod.known = False
+        return None
+    seen.add(id(node))
+    if node.id == "sequence":
+        return [_plain(item, pod, seen) for item in node.value]
+    return {key: _plain(value, pod, seen) for key, value in _fields(node).items()}
 
 
 def _fields(node: Any) -> dict[str, Any]:

@@ -262,6 +262,8 @@ class Crossing(Comparison):
             *(form for each in commands for form in each.forms),
             *(form for each in carried for form in reader.forms(each)),
         ]
+        if any(each.container and "registryUrl" in each.container.settings for each in owner.placements):
+            prose += [re.sub(r"(?<!\S)[^\s/]+/", "", form) for form in prose]  # Jenkins names the registry apart
         return any(
             any(may_be_same(form, other) for other in placed)
             or any(all(f" {word}" in f" {other}" for word in _words(form)) for other in prose)

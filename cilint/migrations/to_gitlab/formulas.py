@@ -68,6 +68,13 @@ def disjuncts(condition: Condition) -> tuple[Condition, ...]:
     return condition.operands if isinstance(condition, AnyOf) else (condition,)
 
 
+def _without_remote(atom: Atom) -> Atom:
+    """Jenkins may put `origin/` before `GIT_BRANCH`, and GitLab never does."""
+    if isinstance(atom, Equals) and atom.subject.name == "GIT_BRANCH" and (atom.value or "").startswith("origin/"):
+        return Equals(atom.subject, (atom.value or "").removeprefix("origin/"), atom.span)
+    return atom
+
+
 def for_writing(condition: Condition) -> Condition:
     """With negations only on atoms, and `Blank` for each pair of tests for unset and empty."""
     left = MOST_TESTS
@@ -90,4 +97,4 @@ def for_writing(condition: Condition) -> Condition:
             operands.append(merge(operand))
         return (any_of if holds else all_of)(*operands)
 
-    return merge(push_negations(condition, _literal))
+    return merge(push_negations(condition, lambda atom, holds: _literal(_without_remote(atom), holds)))

@@ -20,6 +20,7 @@ from cilint.migrations.to_gitlab.survey import contents, each, references
 
 _TIMERS = ("cron", "parameterizedCron", "TimerTrigger")
 _ON_CHANGE = re.compile(r"(?i)scm|push|gitlab|github|bitbucket|gerrit|pullRequest|issueComment")
+_READ_BY_GITLAB = r"CI|CI_(COMMIT|PIPELINE|PROJECT|MERGE_REQUEST|JOB)_\w+|GIT_(STRATEGY|CHECKOUT|CLONE_PATH)"
 _IS_REQUEST = f'$CI_PIPELINE_SOURCE == "{MERGE_REQUEST}"'
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -106,11 +107,15 @@ def _parameter(parameter: Parameter, values: Values) -> Keywords:
             f"`{name}` cannot be the name of a variable; any use of it is manual work.",
         )
         return {}
-    if parameter.type in ("password", "credentials") or "file" in parameter.type.lower():
+    if re.search("(?i)password|credentials|file", parameter.type):
         kind = "file" if "file" in parameter.type.lower() else "masked"
         account.setup(
             Subject.SECRET, parameter.span, f"Create the {kind} CI/CD variable `{name}`, which was a parameter."
         )
+        return {}
+    if re.fullmatch(_READ_BY_GITLAB, name):
+        reason = f"GitLab itself reads a variable named `{name}`, so the parameter needs another name"
+        account.manual(Subject.VARIABLE, parameter.span, reason)
         return {}
     default = parameter.default
     value = early_text(default, values) if default else ""

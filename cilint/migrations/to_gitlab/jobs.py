@@ -30,6 +30,7 @@ from cilint.migrations.to_gitlab.script.failures import reads_result
 from cilint.migrations.to_gitlab.script.functions import definitions
 from cilint.migrations.to_gitlab.script.job import WARNING_STATUS, Job, Scope, Slot
 from cilint.migrations.to_gitlab.script.manual import TooManualError, whole_stages
+from cilint.migrations.to_gitlab.script.scopes import unset_if_empty
 from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.script.writer import Writer
 from cilint.migrations.to_gitlab.survey import FAILED, RESULT_FLAGS, Manual, each
@@ -174,7 +175,9 @@ class JobWriter:
         ) - set(hoisting.covering(steps))
         body = Writer(job).sequence(steps, scope)
         copies = [code.safe(f'{copy}="${name}"') for copy, name in job.copies.items()]
-        script = [*copies, *(item for items in job.constants.values() for item in items), *opening, *body, *job.ending]
+        masks = [item for name in job.names.parameters for item in unset_if_empty(name, None) if code.commands(body)]
+        constants = (item for items in job.constants.values() for item in items)
+        script = [*copies, *constants, *masks, *opening, *body, *job.ending]
         return script if code.commands(script) else [*script, code.safe("echo 'Nothing to do'")]
 
 

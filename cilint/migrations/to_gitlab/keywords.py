@@ -19,6 +19,7 @@ from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, changes_
 from cilint.migrations.to_gitlab.placing import Keywords
 from cilint.migrations.to_gitlab.script.blocks import duration
 from cilint.migrations.to_gitlab.script.job import Job
+from cilint.migrations.to_gitlab.script.scopes import unset_if_empty
 from cilint.migrations.to_gitlab.script.values import Values
 from cilint.migrations.to_gitlab.survey import RESULT_FLAGS, each
 
@@ -71,6 +72,7 @@ def _can_be_job_variable(name: str, value: Text, names: Names) -> bool:
         or name in names.assigned
         or name in MACHINE_VARIABLES
         or _READ_BY_THE_RUNNER.match(name)
+        or unset_if_empty(name, value)
     ):
         return False
     return is_name(name) and all(

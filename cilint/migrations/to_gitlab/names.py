@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from itertools import chain, count
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Exists, atoms
@@ -58,6 +59,8 @@ class Names:
         self.captured: set[str] = set()
         self.built_images: set[Hashable] = set()
         self._shared: set[str] = set()
+        self._variables = pipeline.variables.keys()
+        self._credentials: dict[str, tuple[str, str]] = {}
         self._functions: dict[str, dict[Hashable, int]] = {}
         self._taken = set(_RESERVED)
         for step in each(pipeline.flow):
@@ -113,6 +116,17 @@ class Names:
             self._taken.add(name)
             self._given[purpose, key] = name
         return self._given[purpose, key]
+
+    def credential(self, identifier: str, ending: str) -> str:
+        """The CI/CD variable for a part of a credential. It would override any other variable of its name."""
+        wanted = upper_snake(identifier) + ending
+        names = chain((wanted,), (f"{wanted}_SECRET" + f"_{number}" * (number > 1) for number in count(1)))
+        taken = {*_RESERVED, *self.parameters, *self.scoped, *self.assigned, *self._variables}
+        return next(
+            name
+            for name in names
+            if name not in taken and self._credentials.setdefault(name, (identifier, ending)) == (identifier, ending)
+        )
 
     def function(self, helper: str, body: Hashable) -> str:
         """The name of a helper's shell function. One helper may come to several, by its arguments."""

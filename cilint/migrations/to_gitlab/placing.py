@@ -5,7 +5,6 @@ from cilint.ir.conditions import TRUE, Condition
 from cilint.ir.placement import Container, Placement, Pod
 from cilint.ir.source import Span
 from cilint.ir.steps import Steps
-from cilint.ir.text import Text
 from cilint.migrations.carried import ARGUMENTS_COMMENT, LABEL_COMMENT
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import hoisting
@@ -129,13 +128,10 @@ class Placer:
         assert unit.placement and unit.part.machine
         wanted = unit.pod_container or default_container(pod)
         container = next((each for each in pod.containers if each.name == wanted), None)
-        is_inherited = (
-            "inheritFrom" in pod.settings
-            and isinstance(pod.settings["inheritFrom"], Text)
-            and pod.settings["inheritFrom"].literal
-        )
-        if (not pod.known and not is_inherited) or (container is None and wanted != "jnlp"):
+        if not (pod.known or pod.only_inherits) or (container is None and wanted != "jnlp"):
             raise UntranslatableError("part of the pod is defined out of sight")
+        if "${" in repr((runners.accelerators(pod), pod.node_selector, pod.scheduling)):
+            raise UntranslatableError("the pod's GPUs or nodes are computed, and a runner's are fixed")
         names = runners.pod_tags(pod)
         self.meanings |= dict.fromkeys(names, "")
         tags = [*tags, *map(Commented, names)]
@@ -164,7 +160,7 @@ class Placer:
             values,
             "kubernetes",
             section,
-            " and the pod's volumes, tolerations and account",
+            " and the pod's volumes and account",
         )
         return keywords
 

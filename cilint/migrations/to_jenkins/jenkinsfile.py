@@ -91,6 +91,9 @@ class Jenkinsfile:
         last = [stage(builder.names.take("Includes"), "", steps(failure))] if (failure := self._unread(units)) else []
         if any(placement.label is TRUE for task in self.tasks for placement in task.job.placements):
             first, last = [*last, *first], []  # an include may hold the default tags, so no job may go to any agent
+        elif last and units:
+            note = "The jobs run before the stage `Includes` fails, without any job or rule that an include adds."
+            self.notes.approximate(Subject.SETTING, self.top, note)
         jobs: dict[str, tuple[str, ...]] = dict.fromkeys((job.name for job in self.pipeline.jobs), ())
         for unit in (unit for unit in units if all_of(self.trigger, unit.task.present, unit.guard) is not FALSE):
             for task, name in zip(unit.tasks, stages.cell_names[unit], strict=True):

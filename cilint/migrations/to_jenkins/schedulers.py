@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cilint.ir.conditions import HasLabel, atoms
 from cilint.ir.placement import Placement
 from cilint.ir.steps import Shell
-from cilint.ir.text import Text
+from cilint.ir.text import Literal, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins.code import Argument, String, joined, slot, string
@@ -50,7 +50,7 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
     if len(general) > 1:
         note = f"The runner reads one of {', '.join(general)}, and its tags do not say which."
         job.notes.manual(Subject.LABEL, given[general[0]].span, note)
-    options = [_words(name, given[name]) for name in general[:1]]
+    options = [_words(name, given[name], job) for name in general[:1]]
     options += [string(f'{tables["slurm"][name]}="${name}"') for name in flags if name in tables["slurm"]]
     if placement.container and placement.container.image:
         options.append(string('--container-image="$CI_JOB_IMAGE" --container-mounts="$PWD" --container-workdir="$PWD"'))
@@ -75,12 +75,17 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
 
 def _is_passed_on(name: str, code: str, job: JobEnvironment) -> bool:
     """Whether the script gives the options to a scheduler itself."""
-    return name in job.mentioned and not re.search(rf"\becho\b.*{name}", code)
+    return name in job.mentioned and not re.search(rf"(?:\b(?:echo|printf|cat|test)\b|\[ ).*{name}", code)
 
 
-def _words(name: str, text: Text) -> String:
+def _words(name: str, text: Text, job: JobEnvironment) -> String:
     """The options for a command line. A shell would split the variable without minding quotes in it."""
-    if text.literal is None or not re.search(r"[\"'*?\[]", text.literal):
+    if text.literal is None:
+        if any(re.search("[\"']", piece.text) for piece in text.pieces if isinstance(piece, Literal)):
+            note = f"{name} has both variables and quotes. Write its options out in the call that submits the job."
+            job.notes.manual(Subject.LABEL, text.span, note)
+        return string(f"${name}")
+    if not re.search(r"[\"'*?\[]", text.literal):
         return string(f"${name}")
     try:
         return string(shlex.join(shlex.split(text.literal)))

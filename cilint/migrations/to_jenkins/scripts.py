@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from cilint.ir.gpus import is_device_list
 from cilint.ir.placement import Placement
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect, Shell
@@ -51,7 +52,7 @@ def _empty_variables(shell: Shell, job: JobEnvironment) -> Iterator[Item]:
             continue
         may_be_empty = not any(isinstance(piece, Literal) and piece.text for piece in text.pieces)
         is_told = name in job.mentioned and (is_strict or re.search(rf"\$\{{{name}[-+=?]|-v {name}\b", code))
-        if may_be_empty and (is_told or name.endswith("_VISIBLE_DEVICES")):  # unset, that would show every device
+        if may_be_empty and (is_told or is_device_list(name)):
             yield string(f'export {name}="${{{name}-}}"'), text.span
 
 

@@ -69,6 +69,11 @@ UNTRANSLATABLE = {
     "quality gate": "node { recordIssues tool: gcc(), qualityGates: [[threshold: 1]]; sh 'make' }",
     "approval with values": "def a = input message: 'To?', parameters: [string(name: 'TO')]\nnode { sh \"make $a\" }",
     "pod out of sight": declarative("stage('A') { steps { sh 'make' } }", "{ kubernetes { yamlFile 'absent.yaml' } }"),
+    "inheriting pod out of sight": declarative(
+        "stage('A') { steps { sh 'make' } }", "{ kubernetes { inheritFrom 'base'; yamlFile 'absent.yaml' } }"
+    ),
+    "computed GPUs of a pod": """podTemplate(yaml: "spec: {nodeSelector: {card: '${params.CARD}'}}") {
+        node(POD_LABEL) { sh 'make' } }""",
     "two locks": "node { lock('a') { sh 'make' }; lock('b') { sh 'make' } }",
     "library": "@Library('tools') _\nbuildEverything()",
     "empty file": "def unused() { sh 'make' }",

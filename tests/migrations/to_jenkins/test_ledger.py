@@ -16,6 +16,8 @@ from tests.support.traces import Scenario, run_jenkins
     [
         ("include: [{project: site/ci, file: a.yml}]\njob: {extends: .gpu, script: [make]}", '"site/ci" = "FOLDER"'),
         ("job: {script: [make], rules: [if: $CI_MERGE_REQUEST_LABELS !~ /skip/]}", "CI_MERGE_REQUEST_LABELS"),
+        ("include: [{project: site/ci, file: a.yml}]\njob: {script: [make]}", '"site/ci" = "FOLDER"'),
+        ("job: {script: [make], variables: {SCHEDULER_PARAMETERS: -A $ACCOUNT -C 'a|b'}}", "variables and quotes"),
         ("job: {script: [make], rules: [if: $A =~ $B]}", "no translation"),
         ("workflow: {rules: [if: $A =~ $B]}\njob: {script: [make]}", "no translation"),
         ("job: {script: [make $CI_RUNNER_VERSION], allow_failure: true}", "CI_RUNNER_VERSION"),
@@ -208,3 +210,14 @@ def test_names_are_only_text(make_project):
     """
     first, second, _ = run_jenkins(migrated(make_project, source).text).calls
     assert (first.job, first.label, second.command) == ("it's ${a} \\u", '("a || b")', "make main")
+
+
+def test_the_ledger_says_that_tagged_jobs_run_without_an_unread_include(make_project):
+    migration = migrated(make_project, "include: [{project: site/ci, file: a.yml}]\njob: {tags: [a], script: [make]}")
+    assert any("before the stage `Includes`" in note for note in notes(migration, "approximate"))
+
+
+@pytest.mark.parametrize("use", ["printf %s $NAME", "cat <<< $NAME", 'test -n "$NAME"'])
+def test_options_that_a_script_only_looks_at_still_reach_the_scheduler(make_project, use):
+    source = f"job: {{script: ['{use}'], variables: {{NAME: --gres=gpu:4}}}}".replace("NAME", "SCHEDULER_PARAMETERS")
+    assert "submitToSlurm('$SCHEDULER_PARAMETERS'" in migrated(make_project, source).text

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import zlib
 from dataclasses import field
 
 from cilint.ir.placement import Container, Pod, PodContainer
@@ -105,6 +106,8 @@ def pod_tags(pod: Pod) -> list[str]:
     for setting in ("cloud", "inheritFrom"):
         if name := getattr(pod.settings.get(setting), "literal", None):
             wanted.append(("pod", name))
+    if nodes := {key: value for key, value in pod.scheduling.items() if key != "tolerations"}:
+        wanted.append(("nodes", f"{zlib.crc32(json.dumps(nodes, sort_keys=True).encode()):08x}"))
     return ["kubernetes", *(re.sub(r"[^\w.]+", "-", f"{name}-{value}").strip("-") for name, value in wanted)]
 
 
@@ -113,6 +116,7 @@ def pod_section(tags: list[str], pod: Pod, container: PodContainer | None) -> st
     patch: dict[str, object] = {"containers": [{"name": "build", "resources": {"limits": limits}}]} if limits else {}
     if pod.node_selector:
         patch["nodeSelector"] = pod.node_selector
+    patch |= pod.scheduling
     lines = [
         '  environment = ["FF_USE_ADVANCED_POD_SPEC_CONFIGURATION=true"]',
         "  [[runners.kubernetes.pod_spec]]",

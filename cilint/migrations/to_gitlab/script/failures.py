@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ MOST_LISTED_ATTEMPTS = 10
 JOB_STATUS = "CI_JOB_STATUS"
 TIMED_OUT = 124  # the status of `timeout`
 _ANY_FAILURE = ("", "def", "Object", "Throwable", "Exception", "IOException", "AbortException", "any", "all")
+_NO_INTERRUPTION = r"(?:[\s|]*[\w.]*\b(?:Abort|IO)Exception)+"  # a timeout goes past a handler of these
 NEED_HISTORY = ("changed", "fixed", "regression", "notBuilt")
 
 
@@ -52,9 +54,15 @@ def write_try(writer: Writer, step: ir.Try, scope: Scope) -> Code:
     status = status_name(scope)
     after = scope._replace(is_last=False, depth=scope.depth + 1)
     arms: list[tuple[str, Code]] = []
+    may_time_out = any(isinstance(inner, ir.Timeout) for inner in each(step.body))
+
+    def catches_all(handler: ir.Handler) -> bool:
+        return catches_failures(handler) and not (may_time_out and re.fullmatch(_NO_INTERRUPTION, handler.exception))
+
     for handler in step.handlers:
         if catches_failures(handler) or "Interrupted" in handler.exception:
             test = f'[ "${status}" -ne 0 ]' if catches_failures(handler) else f'[ "${status}" -eq {TIMED_OUT} ]'
+            test += f' && [ "${status}" -ne {TIMED_OUT} ]' * (catches_failures(handler) and not catches_all(handler))
             arms.append((test, writer.sequence(handler.body, after)))
         else:
             note = f"No command throws `{handler.exception}`, so this handler never runs."
@@ -66,9 +74,9 @@ def write_try(writer: Writer, step: ir.Try, scope: Scope) -> Code:
     ):
         return writer.sequence(step.body, scope)
     before, body, restore = writer.isolated(step.body, scope, catches=True)
-    if len(arms) == 1 and catches_failures(step.handlers[0]):
+    if len(arms) == 1 and catches_all(step.handlers[0]):
         return [*before, *_recovering(body, restore, arms[0][1], status)]
-    handling = [] if any(map(catches_failures, step.handlers)) else [code.rethrow(status)]
+    handling = [] if any(map(catches_all, step.handlers)) else [code.rethrow(status)]
     for test, arm in reversed(arms):
         handling = [code.conditional(test, arm, handling)]
     return [*before, *code.attempt(body, status), *restore, *handling]

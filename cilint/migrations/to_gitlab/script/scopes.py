@@ -3,10 +3,11 @@
 import re
 
 from cilint.ir import steps as ir
+from cilint.ir.gpus import is_device_list
 from cilint.ir.placement import Value
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Text
+from cilint.ir.text import Literal, Text
 from cilint.jenkins.parameters import literal_of
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import table
@@ -32,7 +33,13 @@ _ROLES = {
 def export(name: str, value: Text, values: Values) -> Code:
     if not is_name(name):
         raise UntranslatableError(f"{excerpt(name)} cannot be the name of a shell variable")
-    return values.assignment(name, value, "export ")
+    return [*values.assignment(name, value, "export "), *unset_if_empty(name, value)]
+
+
+def unset_if_empty(name: str, value: Text | None) -> Code:
+    """Jenkins drops an empty variable, which matters for a list of devices."""
+    is_filled = value and any(isinstance(piece, Literal) and piece.text for piece in value.pieces)
+    return [code.safe(f'[ -n "${name}" ] || unset {name}')] if is_device_list(name) and not is_filled else []
 
 
 def enter_environment(step: ir.WithEnvironment, values: Values) -> Code:
@@ -59,7 +66,7 @@ def secret(identifier: Value, role: str, values: Values, span: Span, is_file: bo
     if known is None:
         raise UntranslatableError("the credential's id is computed")
     ending, holds = _ROLES.get(role) or (f"_{upper_snake(role.removesuffix('Variable'))}", role)
-    name = upper_snake(known) + ending
+    name = values.job.names.credential(known, ending)
     kind = "file" if is_file or role in ("keyFileVariable", "keystoreVariable") else "masked"
     note = f"Create the {kind} CI/CD variable `{name}` with the {holds} of the credential `{known}`."
     values.job.account.setup(Subject.SECRET, span, note)

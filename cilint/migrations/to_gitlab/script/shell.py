@@ -9,6 +9,7 @@ from cilint.ir.references import Kind
 from cilint.ir.source import Span
 from cilint.ir.steps import Dialect
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
+from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import variables_to
 from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.script import code
@@ -138,6 +139,9 @@ def _splice(text: Text, script: Script, values: Values) -> str | None:
         quoting = script.quoting_at(at)
         if not isinstance(piece, Literal):
             expansion = "..." if quoting is Quoting.COMMENT else values.expansion(piece)
+            if quoting is Quoting.BARE and isinstance(piece, Hole) and _is_free_text(piece, values.job):
+                note = "A value that Groovy pasted into a command is now a variable, so its quotes and `;` are text."
+                values.job.account.approximate(Subject.VARIABLE, piece.span, note)
         elif not (piece.via and _may_be_slot(piece, at, script)) or not (expansion := values.slot(piece) or ""):
             parts.append((piece.text, False))
             continue
@@ -145,6 +149,12 @@ def _splice(text: Text, script: Script, values: Values) -> str | None:
     return (
         re.sub(r"""(?<![^\s=])''(?="\$)|(?<=[\w})]")''(?!\S)""", "", joined(parts)) if len(parts) > 1 else joined(parts)
     )
+
+
+def _is_free_text(hole: Hole, job: Job) -> bool:
+    kind, name, _ = hole.reference
+    parameter = job.names.parameters.get(name)
+    return name in job.names.captured if kind is Kind.RUNTIME else bool(parameter and not parameter.choices)
 
 
 def _starts_command(at: int, script: Script) -> bool:

@@ -201,6 +201,12 @@ class Values:
         assert isinstance(atom, Atom)
         return self._atom(atom, atom is condition, atom.span or span)
 
+    def _is_number(self, reference: Reference) -> bool:
+        """Whether it is a length, a status or a counter, and not a text that Groovy would have thrown on."""
+        if reference.transforms:
+            return reference.transforms[-1].name in ("length", "size")
+        return reference.kind is Kind.RUNTIME and reference.name not in self.job.names.assigned
+
     def _atom(self, atom: Atom, holds: bool, span: Span) -> str:
         def value(reference: Reference) -> str:
             return f'"{shortened(self.value_of(reference, span), "")}"'
@@ -220,7 +226,13 @@ class Values:
             case Same():
                 return f"[ {value(atom.left)} {equals} {value(atom.right)} ]"
             case Exceeds():
-                return f"[ {value(atom.subject)} {'-gt' if holds else '-le'} {atom.bound} ]"
+                number = value(atom.subject)
+                test = f"[ {number} {'-gt' if holds else '-le'} {atom.bound} ]"
+                return (
+                    test
+                    if self._is_number(atom.subject)
+                    else f"{{ {self.job.call('must_be_number', number)}; {test}; }}"
+                )
             case Matches():
                 pattern, ignores_case = regexes.extended(atom.pattern)
                 options = ["-i"] * ignores_case + ["-e"] * pattern.startswith("-")

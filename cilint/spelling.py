@@ -1,4 +1,4 @@
-"""Suggestions for misspelt names."""
+"""Names in messages: suggestions for misspelt ones, and lists."""
 
 from collections.abc import Iterable
 
@@ -37,3 +37,10 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
     )
     slips, best = min(((_distance(folded, _fold(other)), other) for other in candidates), default=(0, None))
     return best if slips <= allowed else None
+
+
+def listed(names: Iterable[object], word: str = "or", most: int = 12) -> str:
+    shown = [f"`{name}`" for name in names]
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
+    return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else "".join(shown)

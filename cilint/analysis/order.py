@@ -6,6 +6,7 @@ from functools import cached_property
 from cilint.analysis.view import View
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, all_of, any_of, negate
+from cilint.ir.ordering import needed_first
 from cilint.ir.pipeline import Job, Need
 
 
@@ -35,17 +36,7 @@ class Order:
 
     def in_sequence(self) -> list[Job]:
         """The jobs, each after those that it waits for."""
-        done: dict[str, Job] = {}
-        opened: set[str] = set()
-        pending = list(reversed(self.jobs))
-        while pending:
-            name = pending[-1]
-            if name in opened:
-                done.setdefault(pending.pop(), self.jobs[name])
-            else:
-                opened.add(name)
-                pending += [other for other in self.edges(name) if other in self.jobs and other not in opened]
-        return list(done.values())
+        return [self.jobs[name] for name in needed_first(self.jobs, self.edges)]
 
     def earlier(self, job: Job) -> dict[str, None]:
         """Every job of an earlier stage. On GitLab a job waits for them all, even those that its neighbours do not."""

@@ -16,7 +16,7 @@ from cilint.ir.describe import describe_briefly
 from cilint.ir.gpus import is_gpu_label, needs_gpu
 from cilint.ir.labels import show_label
 from cilint.ir.pipeline import Job, Pipeline, Start, When
-from cilint.ir.placement import Container, Placement
+from cilint.ir.placement import DOCKER_OPTION, Container, Placement
 from cilint.ir.references import RESULT, Kind, Reference
 from cilint.ir.scenario import Scenario
 from cilint.ir.solver import Solver
@@ -26,7 +26,6 @@ from cilint.project.project import Project
 from cilint.records import record
 
 DEEPEST_CHILD = 2  # as on GitLab
-_DOCKER_OPTION = r"-\S+(?:\s+[^-\s]\S*)?"
 
 
 class Runs(StrEnum):
@@ -91,7 +90,7 @@ def jobs_named(name: str, pipeline: Pipeline) -> list[Job]:
     found = [job for job in jobs if job.name == name] or [job for job in jobs if job.family == name]
     found = found or [job for job in jobs if name in job.path]
     if not found:
-        raise not_one_of(f"{name}: no such job", name, dict.fromkeys(job.family or job.name for job in jobs), "jobs")
+        raise not_one_of(f"{name}: no such job", name, dict.fromkeys(job.written_name for job in jobs), "jobs")
     return found
 
 
@@ -258,7 +257,7 @@ class _Planner:
         containers = [line.step.container for line in steps if isinstance(line.step, ir.InContainer)]
         for container in containers + [each.container for each in placements if each.container]:
             for option in re.findall(
-                _DOCKER_OPTION, show(self.view.text(container.arguments)) if container.arguments else ""
+                DOCKER_OPTION, show(self.view.text(container.arguments)) if container.arguments else ""
             ):
                 if needs_gpu(replace(bare, container=Container(job.span, arguments=Text.of(option, job.span)))):
                     found.append(option)

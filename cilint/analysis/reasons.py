@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.view import View, tidy_code
-from cilint.ir.conditions import FALSE, TRUE, All, Condition, Constant, all_of, any_of, atoms
+from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, all_of, any_of, atoms, conjuncts
 from cilint.ir.describe import describe, describe_briefly
 from cilint.ir.pipeline import Job, Pipeline, When
 from cilint.ir.solver import Solver
@@ -31,7 +31,7 @@ def why_absent(view: View, solver: Solver, job: Job) -> Reason:
                 "no earlier rule matches" if test is TRUE else f"a rule says never {describe_briefly(test)}", rule.span
             )
     for guard in job.guards:
-        for part in guard.condition.operands if isinstance(guard.condition, All) else (guard.condition,):
+        for part in conjuncts(guard.condition):
             if not solver.possible(given := all_of(given, view.condition(part))):
                 part = solver.for_reading(part)
                 if isinstance(part, Constant):

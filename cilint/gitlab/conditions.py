@@ -24,6 +24,7 @@ from cilint.ir.conditions import (
     constant,
     is_present,
     negate,
+    pick,
 )
 from cilint.ir.patterns import found_in
 from cilint.ir.problems import Edit, Fix
@@ -136,7 +137,7 @@ class _Evaluation:
             return test("parent_pipeline")
         for prefix, event in _EVENT_PREFIXES.items():
             if reference.kind is Kind.VARIABLE and name.startswith(prefix):
-                return _either(Equals(EVENT, event, span), test(reference), test(None))
+                return pick(Equals(EVENT, event, span), test(reference), test(None))
         return test(reference)
 
 
@@ -173,19 +174,11 @@ class _Chain:
     def _folded(self, answers: dict[Operand, Condition]) -> Condition:
         result = answers[self.last]
         for condition, value in reversed(self.links):
-            result = _either(condition, answers[value], result)
+            result = pick(condition, answers[value], result)
         return result
 
 
 _chain_of = lru_cache(maxsize=256)(_Chain)
-
-
-def _either(condition: Condition, then: Condition, otherwise: Condition) -> Condition:
-    if then == otherwise:
-        return then
-    if then is TRUE or otherwise is TRUE:
-        return any_of(condition, otherwise) if then is TRUE else any_of(negate(condition), then)
-    return any_of(all_of(condition, then), all_of(negate(condition), otherwise))
 
 
 def _only_hole(text: Text) -> Reference | None:

@@ -104,7 +104,7 @@ class Delivery:
             yield from (loss for loss in found if self.comes_before(loss.maker, job))
 
     def comes_before(self, maker: Job, job: Job) -> bool:
-        if (maker.family or maker.name) == (job.family or job.name):
+        if maker.written_name == job.written_name:
             return False
         pending, seen = [job], set[str]()
         while pending and maker.name not in seen:

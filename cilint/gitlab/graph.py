@@ -3,9 +3,10 @@
 from cilint.gitlab.comments import commented_definition
 from cilint.gitlab.needs import is_outside
 from cilint.gitlab.nodes import Mapping, Node, Scalar, flattened, is_known, string
-from cilint.gitlab.reading import Reading, listed
+from cilint.gitlab.reading import Reading
 from cilint.ir.pipeline import Job, Need
 from cilint.ir.problems import Related
+from cilint.spelling import listed
 
 MOST_NEEDS = 50
 MOST_OUTSIDE_NEEDS = 5
@@ -25,7 +26,7 @@ class Graph:
         self.done: set[tuple[int, str]] = set()
 
     def check(self) -> None:
-        for name, job in {job.family or job.name: job for job in self.pipeline.jobs}.items():
+        for name, job in self.pipeline.written_jobs().items():
             node = self.pipeline.definitions[name]
             self.stage(job, node)
             self.written_needs(node)
@@ -107,12 +108,12 @@ class Graph:
         elif self.order.get(other.path[0], -1) > self.order.get(job.path[0], len(self.order)) and self.has_stage(
             job, other
         ):
-            message = f"`{keyword}` cannot name `{other.family or other.name}`: its stage `{other.path[0]}` comes "
+            message = f"`{keyword}` cannot name `{other.written_name}`: its stage `{other.path[0]}` comes "
             message += f"after `{job.path[0]}`."
             self.reading.report("invalid-needs", message, need.span, Related(other.span, "that job"))
 
     def has_stage(self, *jobs: Job) -> bool:
-        nodes = [self.pipeline.definitions[job.family or job.name] for job in jobs]
+        nodes = [self.pipeline.definitions[job.written_name] for job in jobs]
         return all(string(node.get("stage")) or (self.pipeline.is_complete and not node.get("stage")) for node in nodes)
 
     def undefined(self, need: Need, keyword: str) -> None:
@@ -122,7 +123,7 @@ class Graph:
         related = commented_definition(self.pipeline.files, need.job)
         known = list(self.pipeline.definitions)
         if family in self.pipeline.definitions:
-            members = [job for job in self.pipeline.jobs if (job.family or job.name) == family]
+            members = [job for job in self.pipeline.jobs if job.written_name == family]
             if family == need.job or any(job.unread for job in members):
                 return  # its cells are not all known
             cells = [job.name for job in members if job.family]
@@ -152,7 +153,7 @@ class Graph:
             if self.has_all_names:
                 self.undefined(Need(written.string, written.span), "on_stop")
             return
-        node = self.pipeline.definitions[other.family or other.name]
+        node = self.pipeline.definitions[other.written_name]
         stopped = node.get("environment")
         if node.unread or not self.pipeline.is_complete or not is_known(stopped):
             return

@@ -8,6 +8,7 @@ from cilint.gitlab.clauses import Clauses, admitted
 from cilint.gitlab.formats import STRING_FORMS
 from cilint.gitlab.inputs import Arguments, bind
 from cilint.gitlab.interpolation import Interpolation
+from cilint.gitlab.keywords import INCLUDE_KINDS
 from cilint.gitlab.merging import Merger
 from cilint.gitlab.nodes import Mapping, Missing, Node, Scalar, entries, flattened, is_known, string
 from cilint.gitlab.reading import Reading
@@ -21,7 +22,6 @@ from cilint.ir.steps import Guard
 from cilint.ir.symbols import SymbolKind
 
 MOST_INCLUDES = 150
-KINDS = ("local", "project", "remote", "template", "component", "artifact")
 
 
 class Layer(NamedTuple):
@@ -113,7 +113,7 @@ class Includes:
             self.validator.includes(written)
         for entry in flattened(written):
             if isinstance(entry, Mapping):
-                kind = next((kind for kind in KINDS if entry.get(kind)), "")
+                kind = next((kind for kind in INCLUDE_KINDS if entry.get(kind)), "")
                 location = entry.get(kind) or entry
             else:
                 kind, location = "remote" if re.match(r"https?://", string(entry) or "") else "local", entry

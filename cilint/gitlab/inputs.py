@@ -18,7 +18,7 @@ from cilint.gitlab.nodes import (
     to_data,
     to_value,
 )
-from cilint.gitlab.reading import Reading, listed, name_span
+from cilint.gitlab.reading import Reading, name_span
 from cilint.gitlab.scalars import ruby_text
 from cilint.ir.patterns import found_in
 from cilint.ir.pipeline import Parameter, Setting, Unread
@@ -27,6 +27,7 @@ from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.symbols import Symbol, SymbolKind
 from cilint.ir.text import Text
+from cilint.spelling import listed
 
 TYPES = {"string": "a string", "number": "a number", "boolean": "true or false", "array": "a list"}
 MOST_PIPELINE_INPUTS = 20

@@ -16,10 +16,11 @@ from cilint.gitlab.nodes import (
     text_of,
     to_data,
 )
-from cilint.gitlab.reading import Reading, listed
+from cilint.gitlab.reading import Reading
 from cilint.ir.pipeline import Unread
 from cilint.ir.source import Span
 from cilint.ir.text import Hole, Piece, Text
+from cilint.spelling import listed
 
 MOST_FUNCTIONS = 3
 LONGEST_VALUE = 1 << 20

@@ -245,7 +245,7 @@ _SOURCE_KEYS = {
     "integrity": STRING("The remote file's SHA-256.", form="integrity"),
     "cache": (BOOLEAN | STRING)("How long the remote file may be cached."),
 }
-_INCLUDE_KINDS = ("local", "project", "remote", "template", "component", "artifact")
+INCLUDE_KINDS = ("local", "project", "remote", "template", "component", "artifact")
 _INPUT_VALUES = table_of(ANYTHING)("Values for the inputs that its `spec` header declares.")
 _INCLUDE = NAME | mapping(
     _SOURCE_KEYS
@@ -259,8 +259,8 @@ _INCLUDE = NAME | mapping(
             "When the file is included."
         ),
     },
-    required=("|".join(_INCLUDE_KINDS),),
-    exclusive=(_INCLUDE_KINDS,),
+    required=("|".join(INCLUDE_KINDS),),
+    exclusive=(INCLUDE_KINDS,),
     implies=(("project", "file"), ("artifact", "job"), ("integrity", "remote"), ("cache", "remote")),
 )
 INCLUDE = one_or_list(_INCLUDE, nesting=_NESTING)("Other files, which are merged under this one.")

@@ -194,7 +194,7 @@ class _Children:
 
     def read(self, parent: GitLabPipeline, ancestors: tuple[GitLabPipeline, ...] = ()) -> None:
         for job in parent.jobs:
-            trigger = parent.definitions[job.family or job.name].get("trigger")
+            trigger = parent.definitions[job.written_name].get("trigger")
             include = trigger.get("include") if trigger else None
             if not include or len(ancestors) >= DEEPEST_CHILD:
                 continue

@@ -99,10 +99,3 @@ def renaming(name: Scalar, other: str) -> Fix | None:
     if span.text != name.string or set(other) & set("'\"\\#,[]{}\n") or ": " in other:
         return None
     return Fix(f"Change to `{other}`", (Edit(span, other),))
-
-
-def listed(names: Iterable[object], word: str = "or", most: int = 12) -> str:
-    shown = [f"`{name}`" for name in names]
-    if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
-    return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else "".join(shown)

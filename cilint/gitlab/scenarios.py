@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.ir.conditions import (
-    TRUE,
     Atom,
     Condition,
     Equals,
@@ -37,7 +36,7 @@ class Scenarios:
     def __init__(self, pipeline: GitLabPipeline, solver: Solver) -> None:
         self.pipeline = pipeline
         self.solver = solver
-        self.trigger = pipeline.trigger.condition if pipeline.trigger else TRUE
+        self.trigger = pipeline.condition
         self._is_trigger_clear = _is_clear(self.trigger)
         self._found: dict[Condition, Case | None] = {}
 

@@ -15,10 +15,10 @@ from cilint.gitlab.nodes import (
     flattened,
     is_known,
 )
-from cilint.gitlab.reading import Reading, listed, name_span, renaming
+from cilint.gitlab.reading import Reading, name_span, renaming
 from cilint.gitlab.shapes import TYPE_NAMES, Shape, mapping
 from cilint.ir.problems import Edit, Fix, Related
-from cilint.spelling import near_miss
+from cilint.spelling import listed, near_miss
 
 _HEADER = mapping({"spec": keywords.SPEC})
 _TYPES = {str: "string", int: "integer", float: "float", bool: "boolean", type(None): "null"}

@@ -190,12 +190,7 @@ class DefinitionParser(StatementParser):
         declared = self._type_before_name()
         if self.take("..."):
             declared = f"{declared or 'Object'}..."
-        start, name = self.start, self.expect_name()
-        value = None
-        if self.kind == "=":
-            self.advance()
-            value = self.command()
-        return Variable(start, self.end, name, declared, value)
+        return self._variable(declared)
 
     def parameters(self, closer: str) -> list[Variable]:
         found: list[Variable] = []

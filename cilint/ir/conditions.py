@@ -61,6 +61,10 @@ class Junction(Condition):
         self.operands = operands
         self._inside_backwards = operands[::-1]
 
+    def with_operands(self, operands: Iterable[Condition]) -> Condition:
+        """Others, joined in the same way."""
+        return (all_of if isinstance(self, All) else any_of)(*operands)
+
 
 class All(Junction):
     """Every operand holds."""
@@ -176,6 +180,25 @@ def negate(condition: Condition) -> Condition:
     return condition.operand if isinstance(condition, Not) else Not(condition)
 
 
+def pick(condition: Condition, then: Condition, otherwise: Condition) -> Condition:
+    """`then` where the condition holds, and `otherwise` elsewhere."""
+    if then == otherwise:
+        return then
+    if then is TRUE or otherwise is FALSE:
+        return any_of(all_of(condition, then), otherwise)
+    if then is FALSE or otherwise is TRUE:
+        return any_of(all_of(negate(condition), otherwise), then)
+    return any_of(all_of(condition, then), all_of(negate(condition), otherwise))
+
+
+def unnegated(condition: Condition) -> Condition:
+    return condition.operand if isinstance(condition, Not) else condition
+
+
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    return condition.operands if isinstance(condition, All) else () if condition is TRUE else (condition,)
+
+
 def constant(value: bool) -> Condition:
     return TRUE if value else FALSE
 
@@ -219,7 +242,7 @@ def rewriter(replace: Callable[[Atom], Condition]) -> Callable[[Condition], Cond
             elif isinstance(part, Not):
                 result = negate(visit(part.operand))
             elif isinstance(part, Junction):
-                result = (all_of if isinstance(part, All) else any_of)(*map(visit, part.operands))
+                result = part.with_operands(map(visit, part.operands))
             done[id(part)] = part, result
         return done[id(part)][1]
 
@@ -238,7 +261,7 @@ def bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool
             elif isinstance(part, Not):
                 result = negate(visit(part.operand, not upper))
             elif isinstance(part, Junction):
-                result = (all_of if isinstance(part, All) else any_of)(*(visit(each, upper) for each in part.operands))
+                result = part.with_operands([visit(each, upper) for each in part.operands])
             done[id(part), upper] = result
         return done[id(part), upper]
 

@@ -19,6 +19,7 @@ from cilint.ir.conditions import (
     Opaque,
     Same,
     atoms,
+    unnegated,
 )
 from cilint.ir.references import (
     BRANCH,
@@ -165,7 +166,7 @@ def _describe(condition: Condition, holds: bool, outer: str | None, atoms_left: 
 
 def _list_key(part: Condition, holds: bool, word: str) -> object:
     """Equal for neighbours that can be said in one list, such as `X is "a" or "b"`."""
-    atom = part.operand if isinstance(part, Not) else part
+    atom = unnegated(part)
     if (holds != isinstance(part, Not)) == (word == " or "):
         if isinstance(atom, Changed):
             return atom.compare_to
@@ -175,7 +176,7 @@ def _list_key(part: Condition, holds: bool, word: str) -> object:
 
 
 def _describe_list(parts: list[Condition], holds: bool, word: str) -> str:
-    tests = [part.operand if isinstance(part, Not) else part for part in parts]
+    tests = [unnegated(part) for part in parts]
     names = [
         atom.glob if isinstance(atom, Changed) else _value(atom) for atom in tests if isinstance(atom, Changed | Equals)
     ]

@@ -108,14 +108,3 @@ def from_ant(pattern: str) -> str:
     if parts[-1] == "**":
         parts.append("*")
     return re.sub(r"[\[\]{}]", r"\\\g<0>", "/".join(parts))
-
-
-def to_ant(glob: str) -> tuple[str, ...] | None:
-    """Ant patterns that together match the same paths, or None if Ant has no way to say it."""
-    patterns = []
-    for plain in expand_braces(glob):
-        tokens = re.findall(_TOKEN, plain)
-        if any(token in ("\\*", "\\?", "\\\\") or (token[0] == "[" and len(token) > 1) for token in tokens):
-            return None
-        patterns.append("".join(token if token == "**/" else token[-1] for token in tokens))
-    return None if any(pattern.endswith("/") for pattern in patterns) else tuple(patterns)

@@ -23,21 +23,22 @@ class Opening(NamedTuple):
 
 
 @cache
-def _compiled(pattern: str) -> Any:
+def to_re2(pattern: str) -> Any:
+    """The compiled pattern, or None if it is not RE2."""
     import re2
 
     options = re2.Options()
     options.log_errors = False
     try:
         return re2.compile(pattern, options)
-    except re2.error:
+    except (re2.error, UnicodeError):
         return None
 
 
 @cache
 def found_in(pattern: str, text: str) -> bool | None:
     """Whether the pattern is found in the text, or None if it is not RE2."""
-    compiled = _compiled(pattern)
+    compiled = to_re2(pattern)
     return None if compiled is None else compiled.search(text) is not None
 
 

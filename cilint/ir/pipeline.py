@@ -132,6 +132,11 @@ class Job:
     comment: str = ""  # the comment above it
 
     @property
+    def written_name(self) -> str:
+        """The name that it is defined under, which the cells of a matrix share."""
+        return self.family or self.name
+
+    @property
     def condition(self) -> Condition:
         return all_of(*(guard.condition for guard in self.guards))
 
@@ -157,3 +162,12 @@ class Pipeline:
     problems: list[Problem] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     comment: str = ""  # the comment at the top of the file
+
+    @property
+    def condition(self) -> Condition:
+        """When a pipeline exists at all."""
+        return self.trigger.condition if self.trigger else TRUE
+
+    def written_jobs(self) -> dict[str, Job]:
+        """By written name, with the last cell of each matrix standing for them all."""
+        return {job.written_name: job for job in self.jobs}

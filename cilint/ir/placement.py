@@ -10,6 +10,7 @@ from cilint.records import record
 
 # An argument or setting that the IR carries without a model of its own.
 Value = Text | bool | int | float | None | list["Value"] | dict[str, "Value"]
+DOCKER_OPTION = r"-\S+(?:\s+[^-\s]\S*)?"  # one of a container's arguments, with its value
 
 
 @record

@@ -48,7 +48,7 @@ def hover(pipeline: Pipeline, project: Project, cursor: Span) -> str:
 
 def _jobs_at(pipeline: Pipeline, cursor: Span, symbols: list[Symbol]) -> list[Job]:
     names = {symbol.name for symbol in symbols if symbol.kind is SymbolKind.JOB}
-    jobs = [job for job in pipeline.jobs if (job.family or job.name) in names]
+    jobs = [job for job in pipeline.jobs if job.written_name in names]
     if isinstance(pipeline, GitLabPipeline):
         return jobs
     stages = [

@@ -15,13 +15,12 @@ from cilint.shell.structure import LONGEST_LIST, scan_commands
 LONGEST_SCRIPT = 1_000_000
 
 DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
-_FROM_PROFILES = ("module", "ml", "workon", "nvm", "rvm", "sdk")
 _CHANGE_STATE = frozenset(
     (
         *DECLARATIONS,
         *("cd", "pushd", "popd", "set", "shopt", "unset", "source", ".", "eval", "exit", "return", "exec", "trap"),
         *("umask", "ulimit", "alias", "unalias", "shift", "read", "mapfile", "readarray", "let", "getopts"),
-        *("deactivate", *_FROM_PROFILES),
+        *("deactivate", "module", "ml", "workon", "nvm", "rvm", "sdk"),
     )
 )
 _ACTIVATORS = ("conda", "mamba", "micromamba", "spack", "pyenv")  # shell functions, for the subcommands below
@@ -118,16 +117,6 @@ class Script:
     def does_work(self) -> bool:
         """Whether it builds, tests, lints, installs, deploys or runs a program of the project."""
         return any(found.is_work for found in self.purposes)
-
-    @property
-    def needs_login(self) -> bool:
-        """Whether it calls a shell function that only the profile files define."""
-        sources = any(name in self.calls for name in (".", "source", "eval"))
-        return not sources and any(
-            command.name not in self.functions
-            and (command.name in _FROM_PROFILES or (command.name in _ACTIVATORS and changes_state(command)))
-            for command in self.commands
-        )
 
     @cached_property
     def sets(self) -> dict[str, Mark]:

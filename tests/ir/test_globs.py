@@ -30,11 +30,3 @@ def test_matches(glob, matching, other):
 )
 def test_from_ant(ant, glob):
     assert globs.from_ant(ant) == glob
-
-
-@pytest.mark.parametrize(
-    ("glob", "ant"),
-    [("src/**/*.{c,h}", ("src/**/*.c", "src/**/*.h")), ("src/**", ("src/*",)), ("[ab].c", None), ("src/", None)],
-)
-def test_to_ant(glob, ant):
-    assert globs.to_ant(glob) == ant

@@ -41,20 +41,20 @@ def test_variables_and_functions():
 
 
 @pytest.mark.parametrize(
-    ("text", "changes", "unchecked", "bash", "login"),
+    ("text", "changes", "unchecked", "bash"),
     [
-        ("make | tee log", [], False, [], False),
-        ("cd b && make", ["cd"], True, [], False),
-        ("(cd b && make)", [], False, [], False),
-        ("source env.sh; [[ -d x ]]", ["source"], False, ["source", "[["], False),
-        ("module load cuda", ["module"], False, [], True),
+        ("make | tee log", [], False, []),
+        ("cd b && make", ["cd"], True, []),
+        ("(cd b && make)", [], False, []),
+        ("source env.sh; [[ -d x ]]", ["source"], False, ["source", "[["]),
+        ("module load cuda", ["module"], False, []),
     ],
 )
-def test_what_a_script_needs_of_its_shell(text, changes, unchecked, bash, login):
+def test_what_a_script_needs_of_its_shell(text, changes, unchecked, bash):
     script = parse(text)
     assert [mark.name for mark in script.state_changes] == changes
     assert [mark.name for mark in script.bashisms] == bash
-    assert (script.ends_unchecked, script.needs_login) == (unchecked, login)
+    assert script.ends_unchecked == unchecked
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from cilint.analysis.reasons import Reason
 from cilint.ir import steps as ir
 from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, all_of, any_of, bound, negate
 from cilint.ir.pipeline import Job, Pipeline, Platform, When
+from cilint.ir.placement import DOCKER_OPTION
 from cilint.ir.references import EVENT, MERGE_REQUEST, Kind, Reference
 from cilint.ir.text import Hole, Text
 
@@ -248,7 +249,7 @@ class Crossing(Comparison):
                     yield Line(Aspect.PLACEMENT, "image", side.text(image), image.span, line.condition)
         for when, container in containers:
             arguments = side.text(container.arguments) if container.arguments else Text((), container.span)
-            for option in re.finditer(r"-\S+(?:\s+[^-\s]\S*)?", arguments.shown):
+            for option in re.finditer(DOCKER_OPTION, arguments.shown):
                 yield Line(Aspect.PLACEMENT, "docker arguments", arguments.slice(*option.span()), arguments.span, when)
 
     def mentions(self, job: Job, side: SharedTerms, owner: Job, text: Text) -> bool:

@@ -165,6 +165,6 @@ def _offered(side: Side) -> Hidden:
 def _partly_read(side: Side, job: Job) -> Hashable:
     if not job.unread or not isinstance(side.pipeline, GitLabPipeline):
         return None
-    definition = side.pipeline.definitions[job.family or job.name]
+    definition = side.pipeline.definitions[job.written_name]
     keys = {key: None if key in _MODELLED else to_data(node) for key, node in definition.values.items()}
     return tuple(unread.name for unread in job.unread), _canonical(keys)

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import regexes
-from cilint.groovy.evaluation.merging import holds, pick
+from cilint.groovy.evaluation.merging import holds
 from cilint.groovy.evaluation.objects import Instance
 from cilint.groovy.evaluation.texts import DEEPEST_DATA, as_string, span_of, spelling
 from cilint.groovy.evaluation.values import (
@@ -35,6 +35,7 @@ from cilint.ir.conditions import (
     any_of,
     constant,
     negate,
+    pick,
 )
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span

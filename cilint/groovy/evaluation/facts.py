@@ -17,7 +17,6 @@ from cilint.ir.conditions import (
     Junction,
     Not,
     all_of,
-    any_of,
     constant,
     negate,
 )
@@ -76,8 +75,7 @@ class Facts:
             return negate(self.decide(condition.operand))
         if isinstance(condition, Junction):
             if condition not in self._decided:
-                join = all_of if isinstance(condition, All) else any_of
-                self._decided[condition] = join(*map(self.decide, condition.operands))
+                self._decided[condition] = condition.with_operands(map(self.decide, condition.operands))
             return self._decided[condition]
         if isinstance(condition, Equals) and condition.subject in self.values:
             return constant(self.values[condition.subject] == condition.value)

@@ -229,7 +229,7 @@ def size(evaluator: Evaluator, items: Collection, call: Call) -> Value:
     return many if len(unsure) < len(entries) else choose(any_of(*unsure), many, 0, call.span)
 
 
-def is_empty(evaluator: Evaluator, items: Collection, call: Call) -> Value:
+def is_empty(evaluator: Evaluator, items: Value, call: Call) -> Value:
     return boolean(negate(comparisons.truth(evaluator, items, call.span)), call.span)
 
 

@@ -19,19 +19,9 @@ from cilint.groovy.evaluation.values import (
     leaves,
     made_from,
 )
-from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, Junction, Not, all_of, any_of, constant, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, Junction, Not, all_of, any_of, constant, negate, pick
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Piece
-
-
-def pick(condition: Condition, then: Condition, otherwise: Condition) -> Condition:
-    if then == otherwise:
-        return then
-    if then is TRUE or otherwise is FALSE:
-        return any_of(all_of(condition, then), otherwise)
-    if then is FALSE or otherwise is TRUE:
-        return any_of(all_of(negate(condition), otherwise), then)
-    return any_of(all_of(condition, then), all_of(negate(condition), otherwise))
 
 
 def holds(value: Value, test: Callable[[Value], Condition]) -> Condition:

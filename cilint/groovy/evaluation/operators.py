@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation import comparisons, matching, regexes
 from cilint.groovy.evaluation.limits import MOST_TURNS
-from cilint.groovy.evaluation.merging import boolean, holds, pick, replaced
+from cilint.groovy.evaluation.merging import boolean, holds, replaced
 from cilint.groovy.evaluation.objects import Callable, Instance
 from cilint.groovy.evaluation.texts import as_string, concatenated, pieces_of
 from cilint.groovy.evaluation.values import (
@@ -24,7 +24,7 @@ from cilint.groovy.evaluation.values import (
     made_from,
     type_of,
 )
-from cilint.ir.conditions import Condition, all_of, any_of, constant, negate
+from cilint.ir.conditions import Condition, all_of, any_of, constant, negate, pick
 from cilint.ir.source import Span
 
 if TYPE_CHECKING:

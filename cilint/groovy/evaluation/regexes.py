@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from cilint.groovy.evaluation.merging import boolean
 from cilint.groovy.evaluation.values import Call, Object, Str, UndecidedError, Unknown, Value, string
+from cilint.ir import patterns
 from cilint.ir.conditions import Condition, Equals, Matches
 from cilint.ir.references import Reference
 from cilint.ir.source import Span
@@ -59,25 +59,13 @@ def matching(evaluator: Evaluator, subject: Reference, pattern: str, span: Span)
     return evaluator.atom(Matches(subject, pattern, span))
 
 
-@cache
-def _compiled(pattern: str) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except (re2.error, UnicodeError):
-        return None
-
-
 def engine(evaluator: Evaluator, pattern: str, subject: str, whole: bool = False) -> Any:
     """RE2's form of the pattern, or None if Java might answer differently for this subject."""
     twin = translated(pattern, whole)
     evaluator.work -= 5 + ((len(subject) * (len(pattern) + 64)) >> 12)
     ends_line = "$" in pattern and "\n" in subject and (subject.endswith("\n") or "(?m" in pattern)
     odd = re.search(r"[\r\x0b\x85\u2028\u2029\ud800-\udfff]", subject) or ("\\b" in pattern and not subject.isascii())
-    return None if twin is None or ends_line or odd or evaluator.work <= 0 else _compiled(twin)
+    return None if twin is None or ends_line or odd or evaluator.work <= 0 else patterns.to_re2(twin)
 
 
 def search(evaluator: Evaluator, pattern: str, subject: str, whole: bool) -> bool | None:

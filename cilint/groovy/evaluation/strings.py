@@ -26,7 +26,7 @@ from cilint.groovy.evaluation.merging import boolean
 from cilint.groovy.evaluation.operators import LARGEST_INTEGER, binary
 from cilint.groovy.evaluation.texts import as_string, concatenated, piece_of, too_long
 from cilint.groovy.evaluation.values import Call, Collection, Str, Symbolic, UndecidedError, Unknown, Value, string
-from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, constant, negate
+from cilint.ir.conditions import FALSE, TRUE, Condition, Equals, constant
 from cilint.ir.references import Kind
 
 if TYPE_CHECKING:
@@ -150,10 +150,6 @@ def _to_integer(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
     return fits if call.name == "isInteger" else number
 
 
-def _is_empty(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
-    return boolean(negate(comparisons.truth(evaluator, text, call.span)), call.span)
-
-
 def _length(evaluator: Evaluator, text: Receiver, call: Call) -> Value:
     reference = sole_reference(text)
     if reference and not evaluator.choices_of(reference):
@@ -233,7 +229,7 @@ METHODS: dict[str, Method] = {
     "minus": minus,
     "multiply": _repeat,
     "toBoolean": _to_boolean,
-    "isEmpty": _is_empty,
+    "isEmpty": lists.is_empty,
     "equalsIgnoreCase": _equals_ignoring_case,
     "eachLine": _each_line,
     "matches": lambda evaluator, text, call: binary(evaluator, "==~", text, call.argument(0), call.span),

@@ -4,7 +4,20 @@ from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from typing import TypeVar
 
-from cilint.ir.conditions import FALSE, TRUE, Atom, Condition, Constant, Equals, Junction, Not, all_of, atoms, negate
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    Atom,
+    Condition,
+    Constant,
+    Equals,
+    Junction,
+    Not,
+    all_of,
+    atoms,
+    negate,
+    unnegated,
+)
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import EVENT, Kind
 from cilint.ir.scenario import Scenario, base_of, subjects_of
@@ -128,7 +141,7 @@ class Solver:
             return FALSE
         if self.implies(given, condition):
             return TRUE
-        if isinstance(condition.operand if isinstance(condition, Not) else condition, Atom):
+        if isinstance(unnegated(condition), Atom):
             return condition
         from cilint.ir.solver.simplification import shorten
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from cilint.ir.conditions import All, Atom, Changed, Condition, Constant, Equals, Junction, Not, Same
+from cilint.ir.conditions import All, Atom, Changed, Condition, Constant, Equals, Junction, Not, Same, unnegated
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import Test, base_of
 
@@ -59,23 +59,23 @@ class _Search:
         # What leaves no choice goes first, so that the choices can make way for it.
         choices = []
         for operand in operands:
-            if isinstance(operand.operand if isinstance(operand, Not) else operand, Junction):
+            if isinstance(unnegated(operand), Junction):
                 choices.append(operand)
             elif not self.satisfy(operand, wanted):
                 self.undo(answers, values)
                 return False
         settled = len(self.answers), len(self.values)
         for _ in range(MOST_ORDERS):
-            for index, operand in enumerate(choices):
-                if not self.satisfy(operand, wanted):
-                    break
-            else:
+            met = 0
+            while met < len(choices) and self.satisfy(choices[met], wanted):
+                met += 1
+            if met == len(choices):
                 return True
-            if not index:
+            if not met:
                 break
             # An earlier choice may have been in its way, so it gets the first.
             self.undo(*settled)
-            choices.insert(0, choices.pop(index))
+            choices.insert(0, choices.pop(met))
         self.undo(answers, values)
         return False
 

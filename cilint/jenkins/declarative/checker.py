@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from cilint.groovy.nodes import Call, Closure, Constant, Labeled, Module, Name, Node, String, Unary
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
-from cilint.spelling import near_miss
+from cilint.spelling import listed, near_miss
 
 INVALID = "invalid-declarative"
 INVALID_ARGUMENT = "invalid-step-argument"
@@ -44,11 +44,6 @@ def word(node: Node | None) -> str | None:
 def argument_count(call: Call) -> int:
     """As Groovy counts them: all the named ones are one map."""
     return len(call.arguments) + bool(call.named) + bool(call.closure)
-
-
-def listed(names: Iterable[str]) -> str:
-    *rest, last = (f"`{name}`" for name in names)
-    return f"{', '.join(rest)} or {last}" if rest else last
 
 
 class Checker:

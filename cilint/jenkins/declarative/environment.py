@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy.nodes import Call, Name, Node, Property, walk
 from cilint.ir import steps as ir
+from cilint.ir.ordering import needed_first
 from cilint.ir.references import Kind, Reference
 from cilint.ir.steps import Steps
 from cilint.ir.text import Text
@@ -34,7 +35,7 @@ def with_environment(scope: Scope, host: Host, body: Callable[[], Steps]) -> Ste
             names = (name, *(name + suffix for suffix in _PARTS.values()))
             holes = {each: Text.hole(Reference(Kind.SECRET, each), host.span(call)) for each in names}
             scopes.enter_context(host.environment(holes))
-        for name in _evaluation_order(plain):
+        for name in needed_first(plain, lambda each: _mentioned(plain[each])):
             values[name] = host.text(plain[name], in_environment=True)
             scopes.enter_context(host.environment({name: values[name]}))
         credentials = tuple(_credential(name, call, host) for name, call in secrets.items())
@@ -60,18 +61,3 @@ def _mentioned(value: Node) -> Iterable[str]:
     for node in walk(value):
         if isinstance(node, Name) or (isinstance(node, Property) and word(node.receiver) == "env"):
             yield node.name
-
-
-def _evaluation_order(values: dict[str, Node]) -> list[str]:
-    """Each name after those that its value mentions, and otherwise as written."""
-    order: dict[str, None] = {}
-    entered: set[str] = set()
-    pending = list(reversed(values))
-    while pending:
-        name = pending[-1]
-        if name in entered:
-            order[pending.pop()] = None
-        else:
-            entered.add(name)
-            pending += [other for other in _mentioned(values[name]) if other in values and other not in entered]
-    return list(order)

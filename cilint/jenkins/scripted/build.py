@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cilint.groovy.evaluation.comparisons import known_text
-from cilint.groovy.evaluation.merging import boolean, choose, pick
+from cilint.groovy.evaluation.merging import boolean, choose
 from cilint.groovy.evaluation.texts import text_of
 from cilint.groovy.evaluation.values import Call, Cell, Entry, Object, Str, Symbolic, Truth, Unknown, Value
 from cilint.ir import steps as ir
-from cilint.ir.conditions import FALSE, TRUE, Equals, any_of
+from cilint.ir.conditions import FALSE, TRUE, Equals, any_of, pick
 from cilint.ir.references import EVENT, RESULT, Kind, Reference
 from cilint.ir.source import Span
 from cilint.jenkins.scripted.variables import jenkins, variable

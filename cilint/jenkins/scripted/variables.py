@@ -18,12 +18,12 @@ from cilint.ir.conditions import Equals, negate
 from cilint.ir.pipeline import Parameter, Pipeline
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
-from cilint.ir.text import Text
 
 if TYPE_CHECKING:
     from cilint.groovy.evaluation.evaluator import Evaluator
     from cilint.jenkins.scripted.runtime import Runtime
 
+_LOOKUPS = ("get", "getAt", "getProperty", "containsKey", "getOrDefault")
 _ALWAYS_SET = words(
     """BUILD_ID BUILD_NUMBER BUILD_TAG BUILD_URL BUILD_DISPLAY_NAME JOB_NAME JOB_BASE_NAME JOB_URL JENKINS_URL
     JENKINS_HOME RUN_DISPLAY_URL"""
@@ -142,7 +142,7 @@ class Environment(Object):
         evaluator.write(cell, stored)
 
     def call(self, evaluator: Evaluator, call: Call) -> Value:
-        if call.name in ("get", "getAt", "getProperty", "containsKey", "getOrDefault") and call.arguments:
+        if call.name in _LOOKUPS and call.arguments:
             return _named(evaluator, self, call)
         self.escaped(evaluator, call.span)
         if call.name in ("getEnvironment", "getOverriddenEnvironment"):
@@ -161,10 +161,6 @@ def _as_read(name: str, value: Value) -> Value:
             return variable(name, value.span)
         return None if value.known == "" else value
     return value
-
-
-def from_text(text: Text) -> Str:
-    return Str(text.pieces, text.span)
 
 
 def _defaults(module: nodes.Module) -> dict[str, list[Span]]:
@@ -207,7 +203,7 @@ class Parameters(Object):
         return Symbolic(reference, span)
 
     def call(self, evaluator: Evaluator, call: Call) -> Value:
-        if call.name in ("get", "getAt", "getProperty", "containsKey", "getOrDefault") and call.arguments:
+        if call.name in _LOOKUPS and call.arguments:
             return _named(evaluator, self, call)
         self.escaped(evaluator, call.span)
         names, span = [*self.expected, *self.pipeline.parameters], call.span

@@ -11,11 +11,11 @@ from cilint.rules.rule import Context, Family, rule
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline = context.pipeline
     delivery = Delivery(pipeline, context.project, context.analysis(Scripts))
-    for job in {job.family or job.name: job for job in pipeline.jobs}.values():
-        node = pipeline.definitions[job.family or job.name]
+    for job in pipeline.written_jobs().values():
+        node = pipeline.definitions[job.written_name]
         for loss in delivery.losses(job):
             keyword = "dependencies" if job.dependencies is not None else "needs"
-            maker = loss.maker.family or loss.maker.name
+            maker = loss.maker.written_name
             declined = any(need.job == loss.maker.name and not need.artifacts for need in job.needs or ())
             advice = "Remove `artifacts: false`" if declined else f"Add `{maker}` to `{keyword}`"
             yield Problem(

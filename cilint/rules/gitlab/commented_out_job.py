@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from cilint.gitlab.commented import comment_blocks, commented_runs
 from cilint.gitlab.edits import deletion
 from cilint.gitlab.pipeline import GitLabPipeline
-from cilint.gitlab.reading import listed
 from cilint.ir.problems import Problem, Related, Severity
 from cilint.rules.rule import Context, Family, rule
+from cilint.spelling import listed
 
 _SHORTEST_REASON = 4  # words. A reason above the code shows that it was set aside on purpose.
 

@@ -17,7 +17,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     others = [job for job in pipeline.definitions.values() if not job.get("environment")]
     shared = set(under(under(others, "rules"), "when"))
     for job in pipeline.jobs:
-        node = pipeline.definitions[job.family or job.name]
+        node = pipeline.definitions[job.written_name]
         environment = node.get("environment")
         waits = job.after if job.needs is None else job.needs
         if not environment or not waits or string(environment.get("action")) not in (None, "start"):

@@ -12,7 +12,7 @@ from cilint.shell.purposes import Purpose, purpose_of_name, sounds_optional
 @rule("every-test-may-fail", Family.MASKED_EXIT)
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline, scripts = context.pipeline, context.analysis(Scripts)
-    jobs = {job.family or job.name: job for job in pipeline.jobs if not all(start.manual for start in job.starts)}
+    jobs = {job.written_name: job for job in pipeline.jobs if not all(start.manual for start in job.starts)}
     tolerated = {name: node for name, job in jobs.items() if (node := _tolerance(pipeline, job))}
     if not tolerated or not pipeline.is_complete or pipeline.is_child:
         return
@@ -38,7 +38,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
 
 
 def _tolerance(pipeline: GitLabPipeline, job: Job) -> Node | None:
-    node = pipeline.definitions[job.family or job.name].get("allow_failure")
+    node = pipeline.definitions[job.written_name].get("allow_failure")
     return node if node and plain(node) is True and all(start.allow_failure is True for start in job.starts) else None
 
 

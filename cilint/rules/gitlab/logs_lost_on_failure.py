@@ -34,8 +34,8 @@ def _tests_cannot_fail(code: Code) -> bool:
 @rule("logs-lost-on-failure", Family.DATAFLOW)
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline, scripts = context.pipeline, context.analysis(Scripts)
-    for job in {job.family or job.name: job for job in pipeline.jobs}.values():
-        artifacts, parts = pipeline.definitions[job.family or job.name].get("artifacts"), scripts.of(job)
+    for job in pipeline.written_jobs().values():
+        artifacts, parts = pipeline.definitions[job.written_name].get("artifacts"), scripts.of(job)
         if not parts.archive or not isinstance(artifacts, Mapping) or "when" in artifacts.values or job.unread:
             continue
         reported = {path.shown for report in parts.reports for path in report.paths}

@@ -39,16 +39,16 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
             is_likely = bool(case and (case.is_everyday or _is_switched_off(case, job, other)))
             if case and (is_likely or need.span not in found):
                 found[need.span] = Problem(
-                    f"`{job.family or job.name}` needs `{other.name}`, which is left out of "
+                    f"`{job.written_name}` needs `{other.name}`, which is left out of "
                     f"{describe_scenario(case.scenario)}, "
                     "so GitLab refuses to create that pipeline. Align their rules, or make the need optional.",
                     need.span,
                     tuple(
-                        Related(guard.span, f"when `{each.family or each.name}` is in the pipeline")
+                        Related(guard.span, f"when `{each.written_name}` is in the pipeline")
                         for each in (other, job)
                         for guard in each.guards[:1]
                     ),
-                    made_optional(pipeline.definitions[job.family or job.name], need.span),
+                    made_optional(pipeline.definitions[job.written_name], need.span),
                     None if is_likely else Severity.INFO,
                 )
     yield from found.values()

@@ -15,8 +15,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     # Switching off a job of an included file, or one that others extend, is what `when: never` is for.
     names = [symbol.name for symbol in definitions]
     spared = {origin.name for job in pipeline.jobs for origin in job.origins}
-    for job in {job.family or job.name: job for job in pipeline.jobs}.values():
-        name, rules = job.family or job.name, pipeline.clauses.get(job.name, ())
+    for job in pipeline.written_jobs().values():
+        name, rules = job.written_name, pipeline.clauses.get(job.name, ())
         if not rules or job.unread or name in spared:
             continue
         first = rules[0].node

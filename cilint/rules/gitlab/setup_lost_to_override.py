@@ -17,8 +17,8 @@ _FROM_THE_MACHINE = r"CI_\w+|\w*(PATH|FLAGS|HOME)|USER|PWD|SHELL|LANG|LC_ALL|CC|
 def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     pipeline, scripts = context.pipeline, context.analysis(Scripts)
     setups: dict[Node, Code] = {}
-    for job in {job.family or job.name: job for job in pipeline.jobs}.values():
-        node, parts = pipeline.definitions[job.family or job.name], scripts.of(job)
+    for job in pipeline.written_jobs().values():
+        node, parts = pipeline.definitions[job.written_name], scripts.of(job)
         if job.unread or "before_script" not in node.values:
             continue
         for lost in overridden(pipeline, node, "before_script"):

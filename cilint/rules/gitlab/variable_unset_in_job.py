@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from cilint.analysis.guards import in_every_use, solver_for
 from cilint.gitlab.pipeline import GitLabPipeline
 from cilint.gitlab.scripts import Scripts
-from cilint.ir.conditions import TRUE, Equals, all_of, negate
+from cilint.ir.conditions import Equals, all_of, negate
 from cilint.ir.problems import Problem, Related
 from cilint.ir.references import BRANCH, REQUEST, TAG
 from cilint.ir.source import Span
@@ -30,7 +30,7 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
 
 def _uses(context: Context[GitLabPipeline]) -> Iterator[tuple[Span, Problem | None]]:
     pipeline, scripts, solver = context.pipeline, context.analysis(Scripts), context.analysis(solver_for)
-    trigger = pipeline.trigger.condition if pipeline.trigger else TRUE
+    trigger = pipeline.condition
     for job in pipeline.jobs:
         code = scripts.of(job).code
         own = pipeline.scopes[job.name].own if job.name in pipeline.scopes else {}

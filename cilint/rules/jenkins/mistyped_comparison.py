@@ -7,9 +7,9 @@ from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.references import Kind
 from cilint.ir.source import Span
 from cilint.ir.steps import Result
-from cilint.jenkins.declarative.checker import listed
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
+from cilint.spelling import listed
 
 _LITERAL = r"""true|false|-?\d+|'[^'\\]*'|"[^"\\$]*\""""
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), "true") | dict.fromkeys(("false", "no", "off", "0"), "false")

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from cilint.ir.pipeline import Parameter
 from cilint.ir.problems import Edit, Fix, Problem, Related
 from cilint.ir.source import Span
-from cilint.jenkins.declarative.checker import listed
 from cilint.jenkins.declarative.model import Axis, Definition, Matrix, scopes
 from cilint.jenkins.lookup import within
 from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.rules.rule import Context, Family, rule
-from cilint.spelling import near_miss
+from cilint.spelling import listed, near_miss
 
 _NAMES_NO_CELL = r"(?i)\W*(?:all|any|both|default|auto|none|no|off|skip|disabled?)?\W*"
 

@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cilint.analysis.guards import Guards, Test, guards_of, in_every_use
-from cilint.ir.conditions import All, Atom, Condition, Not, all_of, atoms, parts
+from cilint.ir.conditions import All, Atom, Condition, all_of, atoms, parts, unnegated
 from cilint.ir.describe import describe
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.problems import Problem, Related
@@ -19,7 +19,7 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
 
 
 def _fault(guards: Guards, test: Test) -> Problem | None:
-    lone = test.condition.operand if isinstance(test.condition, Not) else test.condition
+    lone = unnegated(test.condition)
     if isinstance(lone, Atom) and not any(subject.transforms for subject in subjects_of(lone)):
         return None
     if test.asserts and not all(_is_in(test, atom) for atom in atoms(test.condition)):

@@ -1,5 +1,6 @@
 """Every test that a pipeline makes, with what is already known when it is made."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -50,7 +51,7 @@ class Test(NamedTuple):
     condition: Condition
     span: Span
     enclosing: tuple[ir.Guard, ...] = ()  # what has been found to hold, within the same helper
-    asserts: bool = False  # all that it guards is an `error`
+    is_incidental: bool = False  # it guards only an `error`, or is no `if` but the choice between a value's cases
 
 
 @record
@@ -117,7 +118,7 @@ def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]
             asserts = [type(each) for each in step.body if not isinstance(each, ir.Echo)] == [ir.Fail]
             # Where nobody wrote a test, such a branch is the evaluator's: the case in which a value is null.
             if not asserts or step.span.source.text.startswith(_TESTING_STATEMENTS, step.span.start):
-                yield Test(condition, _written(condition, step.span), known, asserts)
+                yield Test(condition, _written(condition, step.span), known, asserts or not _is_an_if(step.span))
             inside = [_with(known, holding, step.span) for holding in (condition, negate(condition))]
         elif isinstance(step, ir.Stage) and step.guards:
             condition = rewrite(all_of(*(guard.condition for guard in step.guards)), by_request)
@@ -152,6 +153,10 @@ def _settled_arms(pipeline: Pipeline, in_flow: list[Test]) -> list[Test]:
             if arm.otherwise and len(arm.otherwise.statements) == 1:
                 earlier[arm.otherwise.statements[0]] = known
     return found
+
+
+def _is_an_if(span: Span) -> bool:
+    return bool(re.search(r"\bif\s*\([\s(]*$", span.source.text[max(0, span.start - 80) : span.start]))
 
 
 def _written(condition: Condition, step: Span) -> Span:

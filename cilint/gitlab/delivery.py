@@ -148,12 +148,20 @@ class Delivery:
                     kept
                     and not any(_is_within(path, each) or _is_within(each, path) for each in arriving)
                     and not self.is_tracked(kept, path)
+                    and not (path == kept and self.was_there_before(kept))
                 ):
                     yield Loss(path, use, self.files[kept][0], self.files[kept][1].span)
                     return
             # After this the folder may be another, or the job may have made the file itself.
             if run.command.redirects or not _makes_no_files(run) or run.command.name in ("cd", "pushd", "test", "["):
                 return
+
+    def was_there_before(self, kept: str) -> bool:
+        """Whether the job that keeps a folder goes into it without having made it, or into one beside such a one."""
+        runs = self.scripts.of(self.files[kept][0]).code.runs
+        named = next((run for run in runs if any(kept in value for value in run.command.values)), None)
+        first = next((run for run in runs if not _makes_no_files(run)), None)
+        return bool(named and first and named.command.name == first.command.name == "cd")
 
     def is_tracked(self, kept: str, path: str) -> bool:
         ignored = self.project.find(".gitignore")

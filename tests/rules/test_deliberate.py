@@ -33,10 +33,18 @@ node {{
         ("impossible-guard", ASSERTED.format("sh 'make'"), ["warning"]),
         ("impossible-guard", ASSERTED.format("error 'no folder'"), []),
         ("last-command-wins", "node { bat 'pip install ruff\\nruff check' }", ["warning"]),
-        ("last-command-wins", "node { bat 'pip install ruff\\nruff check || exit 0' }", []),
+        ("last-command-wins", "node { bat 'pip install tqdm\\npython chart.py || exit 0' }", []),
         ("undeclared-parameter", DECLARING + "node { if (params.TARGET == 'a') { sh 'make' } }", ["warning"]),
         ("undeclared-parameter", DECLARING + "node { def go = params.TARGET; if (go) { sh 'make' } }", ["warning"]),
         ("undeclared-parameter", DECLARING + "build job: params.TARGET", ["info"]),
+        ("substitution-hides-failure", "node { sh 'export BUS=$(./start-bus); make' }", ["warning"]),
+        ("substitution-hides-failure", "node { sh 'export BUS=`./start-bus`; make' }", ["warning"]),
+        ("substitution-hides-failure", "node { sh 'export $(./start-bus); make' }", []),
+        ("undefined-helper", "node { checkuot scm }", ["warning"]),
+        ("undefined-helper", "node { checkoutMR 'tools' }", []),
+        ("string-tested-as-boolean", "def f(x) { if (x) { sh 'make' } }\nnode { f('false') }", ["warning"]),
+        ("string-tested-as-boolean", "def f(x) { if (x) { return x }; 'true' }\nnode { echo f('false') }", []),
+        ("string-tested-as-boolean", "String f() { params.A == 'b' }\nnode { if (f()) { sh 'make' } }", []),
         ("wrapper-hides-failure", "node { sh 'docker compose -f ci.yml up' }", ["warning"]),
         ("wrapper-hides-failure", "node { sh 'docker compose -f compose.prod.yml up' }", []),
     ],
@@ -64,3 +72,11 @@ def test_a_secret_named_like_its_credential_is_reported_at_its_use(check):
 def test_logs_are_not_lost_to_a_test_that_cannot_fail(check, command, is_reported):
     found = check({".gitlab-ci.yml": f"job:\n  script: {command}\n  artifacts:\n    paths: [run.log]\n"})
     assert any(each.rule == "logs-lost-on-failure" for each in found) is is_reported
+
+
+@pytest.mark.parametrize(("script", "is_reported"), [("[cd app, make]", False), ("[make, cd app, strip tool]", True)])
+def test_a_kept_folder_of_sources_is_not_missed(check, script, is_reported):
+    text = f"""build: {{stage: build, script: {script}, artifacts: {{paths: [app/]}}}}
+pack: {{needs: [], script: [cd app, ls]}}
+"""
+    assert any(each.rule == "artifact-not-received" for each in check({".gitlab-ci.yml": text})) is is_reported

@@ -104,7 +104,10 @@ def run_method(evaluator: Evaluator, owner: Owner, method: nodes.Method, call: C
             and cell.value.known is not None
         }
         evaluator.observations.empty_returns.append(EmptyReturn(name, definition, call.span, known))
-    return None if method.type == "void" else coerced(evaluator, result, method.type or "def", call.span)
+    # Unlike plain Groovy, Jenkins' interpreter does not cast a result to the method's declared type.
+    is_plain = any(each.name.endswith("NonCPS") for each in method.annotations)
+    declared = method.type if is_plain else None
+    return None if method.type == "void" else coerced(evaluator, result, declared or "def", call.span)
 
 
 def run_closure(evaluator: Evaluator, closure: Closure, arguments: list[Value], span: Span) -> Value:

@@ -50,6 +50,7 @@ def _tests_presence(span: Span) -> bool:
     after = span.source.text[span.end : span.end + 200]
     name = re.escape(span.text.rpartition(".")[2].strip("\"'${}"))
     again = rf"\b{name}\b[}}\"']*\s*(?:\??\.\w|[=!]=|as\b)|(?:parseBoolean|valueOf)\([\w.]*{name}|=\s*[\w.]*\b{name}\b"
+    again += rf"|\breturn +[\w.]*\b{name}\b"
     return bool(re.match(r"\s*\?:", after) or re.search(again, "\n".join(after.split("\n")[:2])))
 
 

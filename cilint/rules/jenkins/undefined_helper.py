@@ -128,6 +128,8 @@ def _step_meant(name: str) -> str | None:
 
 def _is_slip(module: Module, call: Call, step: str) -> bool:
     """Inside the block of a call that cilint does not know, any name may mean something."""
+    if re.fullmatch(rf"{step}[A-Z0-9]\w*", call.name):
+        return False  # a word was added, as in a library's variant of the step
     if len(step) < _SHORTEST_DISTINCTIVE_NAME and sorted(call.name.lower()) != sorted(step.lower()):
         return False
     outer = next((node for node in module.ancestors(call) if isinstance(node, Call)), None)

@@ -22,8 +22,8 @@ def _fault(guards: Guards, test: Test) -> Problem | None:
     lone = unnegated(test.condition)
     if isinstance(lone, Atom) and not any(subject.transforms for subject in subjects_of(lone)):
         return None
-    if test.asserts and not all(_is_in(test, atom) for atom in atoms(test.condition)):
-        return None  # a safety check on values that earlier code has already made right
+    if test.is_incidental and not all(_is_in(test, atom) for atom in atoms(test.condition)):
+        return None  # earlier code has made it needless, and nothing is lost by that
     is_dead = guards.is_contradictory(test.condition)
     for part in parts(test.condition):
         if isinstance(part, All) and guards.is_contradictory(part) and (is_dead or _is_in(test, part)):

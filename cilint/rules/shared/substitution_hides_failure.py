@@ -59,7 +59,8 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
     inventory = context.analysis(inventory_of)
     for loss, *_ in by_piece(filter(_may_fail, lost(inventory, Cause.DECLARATION))):
         outer = loss.where.script.command_at[loss.ran.fate.start]
-        if not _is_checked(loss, outer):
+        # In `export $(tool)` the output names the variables, and there is no other way to write it.
+        if any("=" in word.value.partition("$")[0] for word in outer.words) and not _is_checked(loss, outer):
             yield Problem(
                 f"`{outer.name}` succeeds even if {loss.label} fails, so the script carries on with an empty value. "
                 f"Assign the variable in a command of its own, apart from the `{outer.name}`.",

@@ -15,6 +15,7 @@ from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
 from cilint.migrations.to_gitlab.formulas import conjuncts
+from cilint.migrations.to_gitlab.layout.runners import docker_settings
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.script.files import STASHES
 from cilint.migrations.to_gitlab.survey import (
@@ -112,7 +113,10 @@ def _defer_results(units: list[Unit]) -> None:
     )
     verdict.is_on_windows = lightest.is_on_windows
     if lightest.placement and not lightest.placement.pod:
-        verdict.placement = Placement(lightest.placement.span, lightest.placement.label)
+        # With the same image it needs the same kind of runner, so that job can keep its `image`.
+        span, label, container = lightest.placement.span, lightest.placement.label, lightest.placement.container
+        is_plain = container and container.image and container.image.literal and docker_settings(container)
+        verdict.placement = Placement(span, label, container=container if is_plain else None)
     for unit in units:
         unit.later.add(verdict)
     for unit in deferring:

@@ -72,8 +72,14 @@ def _require(step: ir.Stash | ir.Archive | ir.Report, values: Values) -> Code:
     if step.may_be_empty:
         return []
     arguments = _arguments(step, values)
+    glob = _as_shell_glob(arguments)
+    return [code.command(f"ls -d {glob}" if glob else values.job.call("files", *arguments, ">/dev/null"))]
+
+
+def _as_shell_glob(arguments: list[str]) -> str | None:
+    """The one pattern, if a shell reads it as Ant does."""
     plain = re.fullmatch(r"""(['"]?)((?!-)(?:[\w./+-]|\*(?!\*)|\$\{?\w+\}?)*[\w*}])\1""", " ".join(arguments))
-    return [code.command(f"ls -d {plain[2]}" if plain else values.job.call("files", *arguments, ">/dev/null"))]
+    return plain[2] if plain else None
 
 
 def _tolerating_none(text: str, step: ir.Stash | ir.Archive | ir.Report) -> Code:
@@ -129,5 +135,9 @@ def write_report(step: ir.Report, values: Values, scope: Scope, make_unstable: C
     known += (path for path in paths if path not in known)
     job.account.exact(Subject.ARTIFACT, step.span)
     if step.sets_result:
-        items.append(code.conditional(job.call("tests_failed", *_arguments(step, values)), make_unstable))
+        arguments = _arguments(step, values)
+        glob = _as_shell_glob(arguments)
+        is_fixed = glob and "$" not in glob  # a variable may hold a pattern that only Ant reads
+        test = f"grep -qsE '<(failure|error)([ />]|$)' {glob}" if is_fixed else job.call("tests_failed", *arguments)
+        items.append(code.conditional(test, make_unstable))
     return items

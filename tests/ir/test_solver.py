@@ -40,6 +40,7 @@ from cilint.ir.references import (
     Reference,
 )
 from cilint.ir.solver import Solver, World
+from cilint.ir.solver.shortcut import sufficient_answers
 
 X, Y = Reference(Kind.VARIABLE, "X"), Reference(Kind.VARIABLE, "Y")
 MODE = Reference(Kind.PARAMETER, "mode")
@@ -230,3 +231,14 @@ def test_past_the_work_limit_it_answers_possible_and_says_so():
     solver = Solver()
     assert solver.possible(all_of(*(any_of(*row) for row in sits), *alone))
     assert solver.gave_up == 1
+
+
+def test_the_shortcut_takes_back_a_choice_that_blocks_a_later_one():
+    condition = all_of(any_of(Equals(X, "a"), P), any_of(Equals(X, "b"), Equals(X, "c")))
+    assert set(sufficient_answers(condition)) == {frozenset({(Equals(X, "b"), True)}), frozenset({(P, True)})}
+
+
+def test_the_shortcut_joins_only_the_references_that_are_compared():
+    answers = {(Same(X, Y), True), (Equals(Y, "a"), True)}, {(Equals(TAG, None), True)}
+    condition = all_of(Same(X, Y), Equals(Y, "a"), Equals(TAG, None))
+    assert set(sufficient_answers(condition)) == set(map(frozenset, answers))

@@ -2,9 +2,21 @@
 
 from collections.abc import Hashable
 
-from cilint.ir.conditions import All, Atom, Changed, Condition, Constant, Equals, Junction, Not, Same, unnegated
-from cilint.ir.references import Kind, Reference
-from cilint.ir.scenario import Test, base_of
+from cilint.ir.conditions import (
+    All,
+    Atom,
+    Changed,
+    Condition,
+    Constant,
+    Equals,
+    Junction,
+    Matches,
+    Not,
+    Same,
+    unnegated,
+)
+from cilint.ir.references import EVENT, Kind, Reference
+from cilint.ir.scenario import base_of, passes, subjects_of
 
 MOST_VISITS = 2000
 MOST_ORDERS = 4  # in which the operands of one conjunction are tried
@@ -20,15 +32,22 @@ def sufficient_answers(condition: Condition) -> list[Answers] | None:
     search = _Search()
     if not search.satisfy(condition, True):
         return None
+    joined: dict[Hashable, Hashable] = {}  # references that are compared belong to one group
+
+    def group_of(subject: Reference) -> Hashable:
+        key: Hashable = Kind.FACT if subject.kind is Kind.FACT else base_of(subject)
+        while key in joined:
+            key = joined[key]
+        return key
+
+    for atom in search.answers:
+        if isinstance(atom, Same) and (left := group_of(atom.left)) != (right := group_of(atom.right)):
+            joined[left] = right
     groups: dict[Hashable, list[tuple[Atom, bool]]] = {}
-    compared = {base_of(side) for atom in search.answers if isinstance(atom, Same) for side in (atom.left, atom.right)}
     for atom, answer in search.answers.items():
-        if isinstance(atom, Test):
-            key: Hashable = base_of(atom.subject)
-            key = Kind.FACT if atom.subject.kind is Kind.FACT or key in compared else key
-        else:
-            key = Kind.FACT if isinstance(atom, Same) or (isinstance(atom, Changed) and not answer) else atom
-        groups.setdefault(key, []).append((atom, answer))
+        # Only some events have changes to compare with.
+        subjects = (EVENT,) if isinstance(atom, Changed) and not answer else subjects_of(atom)
+        groups.setdefault(group_of(subjects[0]) if subjects else atom, []).append((atom, answer))
     return list(map(frozenset, groups.values()))
 
 
@@ -36,6 +55,7 @@ class _Search:
     def __init__(self) -> None:
         self.answers: dict[Atom, bool] = {}
         self.values: dict[Reference, str | None] = {}
+        self.last_matched: dict[Reference, Matches] = {}  # a hint, which may have been undone
         self.visits_left = MOST_VISITS
 
     def satisfy(self, part: Condition, wanted: bool) -> bool:
@@ -90,5 +110,13 @@ class _Search:
             if atom.subject in self.values:
                 return (self.values[atom.subject] == atom.value) == wanted
             if wanted and self.answers.get(atom, True):
+                pattern = self.last_matched.get(atom.subject)
+                if pattern and self.answers.get(pattern) and passes(pattern, atom.value) is False:
+                    return False
                 self.values[atom.subject] = atom.value
+        elif isinstance(atom, Matches):
+            if atom.subject in self.values and (found := passes(atom, self.values[atom.subject])) is not None:
+                return found == wanted
+            if wanted:
+                self.last_matched[atom.subject] = atom
         return self.answers.setdefault(atom, wanted) == wanted

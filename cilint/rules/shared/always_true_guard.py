@@ -20,9 +20,11 @@ def check(context: Context[Pipeline]) -> Iterator[Problem]:
 
 def _fault(solver: Solver, test: Test) -> Problem | None:
     for part in parts(test.condition):
+        if not isinstance(part, AnyOf):
+            continue
         denied = [
             operand.operand
-            for operand in (part.operands[:MOST_ALTERNATIVES] if isinstance(part, AnyOf) else ())
+            for operand in part.operands[:MOST_ALTERNATIVES]
             if isinstance(operand, Not) and isinstance(operand.operand, Equals | Matches)
         ]
         for index, left in enumerate(denied):

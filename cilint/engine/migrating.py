@@ -51,8 +51,8 @@ def migrate(path: Path, to: Platform, workspace: Workspace, platform: Platform |
         from cilint.migrations import to_jenkins
 
         migration = to_jenkins.migrate(pipeline, project)
-    _check_against_source(pipeline, migration, project, to, workspace)
-    secrets.account_for(hidden, pipeline, migration)
+    output = _check_against_source(pipeline, migration, project, to, workspace)
+    secrets.account_for(hidden, pipeline, output, migration)
     return migration
 
 
@@ -83,7 +83,8 @@ def _read_and_validate(target: Target, project: Project, workspace: Workspace) -
 
 def _check_against_source(
     source: Pipeline, migration: Migration, project: Project, to: Platform, workspace: Workspace
-) -> None:
+) -> Pipeline:
+    """Returns the output as it was read back."""
     from cilint.migrations.selfcheck import unexplained
 
     path = project.root / ENTRY_NAMES[to]
@@ -99,3 +100,4 @@ def _check_against_source(
     if differences:
         warning = "cilint's self-check found that this file differs from its source. Do not use it unreviewed."
         migration.text = f"{COMMENT_MARKS[to]} {warning}\n{migration.text}"
+    return output

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from cilint.groovy import nodes
 from cilint.groovy.parser import parse
+from cilint.ir import steps as ir
 from cilint.ir.pipeline import Pipeline, Platform
 from cilint.ir.secrets import real_secrets
 from cilint.ir.source import Source, Span
 from cilint.migrations.ledger import Migration, Row, Status, Subject
+from cilint.shell.nodes import Quoting
+from cilint.shell.script import parse as parse_script
 
 BLANK = "X"
 _REGISTRY_LOGIN = r"""\\?"auth\\?"\s*:\s*\\?"([A-Za-z0-9+/=]{4,})"""
@@ -57,16 +60,48 @@ def blanked(source: Source, secrets: list[Secret]) -> str:
     return "".join(text)
 
 
-def account_for(secrets: list[Secret], pipeline: Pipeline, migration: Migration) -> None:
-    """Says where a blank stands in for a secret, and where a value that may be one was copied."""
-    code = re.sub(r"(?m)^\s*(#|//).*", "", migration.text)
-    for span, is_default in secrets:
-        if not is_default and BLANK * len(span.text.split("\n")[0]) in code:
-            note = (
-                f"A secret is written out here, and the output has a row of {BLANK} in its place. "
-                "Keep it in a masked variable or a credential, and use that there."
-            )
-            migration.ledger.add(Row(Subject.SECRET, Status.MANUAL, span, note))
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?m)^\s*(#|//).*", "", text)
+
+
+def _shell_expands(blank: str, output: Pipeline) -> bool:
+    """Whether each place of the blank is one where a GitLab job's own shell would expand a variable."""
+    if output.platform is not Platform.GITLAB:
+        return False
+    shells = (step for job in output.jobs for step, _ in ir.walk(job.steps) if isinstance(step, ir.Shell))
+    items = {item.span: item.shown for shell in shells if shell.dialect is ir.Dialect.BASH for item in shell.items}
+    places = [(parse_script(text), match.start()) for text in items.values() for match in re.finditer(blank, text)]
+    return len(places) == len(re.findall(blank, _without_comments(output.source.text))) and all(
+        script.readable and script.quoting_at(at) in (Quoting.BARE, Quoting.DOUBLE) for script, at in places
+    )
+
+
+def _fill_blank(span: Span, secrets: list[Secret], output: Pipeline, migration: Migration) -> None:
+    length = len(span.text.split("\n")[0])
+    if BLANK * length not in _without_comments(output.source.text):
+        return
+    blank = rf"(?<![{BLANK}\\$]){BLANK}{{{length}}}(?!{BLANK})"
+    alike = [secret.span for secret in secrets if len(secret.span.text) == length]
+    is_found = re.search(blank, _without_comments(output.source.text))
+    if is_found and all(other.text == span.text for other in alike) and _shell_expands(blank, output):
+        name = f"SECRET_AT_LINE_{alike[0].line}"
+        migration.text = re.sub(blank, f"${{{name}:?}}", migration.text)
+        status, note = Status.SETUP, f"Create the masked CI/CD variable `{name}` with the secret that is written here."
+    else:
+        status = Status.MANUAL
+        note = (
+            f"A secret is written out here, and the output has a row of {BLANK} in its place. "
+            "Keep it in a masked variable or a credential, and use that there."
+        )
+    migration.ledger.add(Row(Subject.SECRET, status, span, note))
+
+
+def account_for(secrets: list[Secret], pipeline: Pipeline, output: Pipeline, migration: Migration) -> None:
+    """Says what stands in for each secret, and where a value that may be one was copied."""
+    for secret in secrets:
+        if not secret.is_default:
+            _fill_blank(secret.span, secrets, output, migration)
+    code = _without_comments(migration.text)
     for source in pipeline.sources:
         for match in re.finditer(_NAMED_LIKE_ONE, source.text):
             if match[2].strip(BLANK) and match[2] in code:

@@ -8,6 +8,7 @@ from cilint.ir.pipeline import Platform
 from cilint.migrations.ledger import Status, Subject
 from cilint.output.ledger import render_json
 from cilint.project.files import Files
+from tests.support.traces import Scenario, run_gitlab
 
 VALUE = "k7Qz91mWpL"
 
@@ -41,7 +42,7 @@ def statuses(migration):
             "build job: 'b', parameters: [[$class: 'PasswordParameterValue', name: 'P', value: 'VALUE']]",
             True,
         ),
-        ("Jenkinsfile", "node {\r\n git url: 'https://me:VALUE@git.site.org/r.git'\r\n}", True),
+        ("Jenkinsfile", "node {\r\n sh \"curl 'https://me:VALUE@files.site.org/x'\"\r\n}", True),
         (".gitlab-ci.yml", "a:\n  script: curl https://me:VALUE@files.site.org/x", True),
         (
             ".gitlab-ci.yml",
@@ -66,3 +67,12 @@ def test_a_secret_is_left_out(make_project, name, text, is_needed):
 )
 def test_a_value_that_is_only_named_like_one_is_pointed_out(make_project, name, text, expected):
     assert statuses(migrated(make_project, name, text)) == expected
+
+
+def test_a_command_takes_its_secret_from_a_masked_variable(make_project):
+    migration = migrated(make_project, "Jenkinsfile", """node { sh 'curl "https://me:VALUE@files.site.org/x"' }""")
+    assert VALUE not in migration.text + render_json(migration.ledger)
+    assert statuses(migration) == {Status.SETUP}
+    given = run_gitlab(migration.text, Scenario(secrets={"SECRET_AT_LINE_1": "renewed"}))
+    assert given.commands == ["curl https://me:renewed@files.site.org/x"]
+    assert run_gitlab(migration.text).result == "FAILURE"

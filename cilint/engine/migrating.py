@@ -18,6 +18,7 @@ from cilint.project.project import Project
 from cilint.project.saving import save_all
 from cilint.rules.rule import Family
 
+LONGEST_COMPARED = 500_000  # characters of GitLab output, whose scripts are all parsed and aligned
 ENTRY_NAMES = {Platform.JENKINS: "Jenkinsfile", Platform.GITLAB: ".gitlab-ci.yml"}
 PLATFORM_NAMES = {Platform.JENKINS: "Jenkins", Platform.GITLAB: "GitLab"}
 COMMENT_MARKS = {Platform.JENKINS: "//", Platform.GITLAB: "#"}
@@ -93,6 +94,10 @@ def _check_against_source(
     if refusals:
         reason = f"{PLATFORM_NAMES[to]} would refuse the result ({refusals[0].message})"
         raise CilintError(f"not migrated, because {reason}; this is a bug in cilint")
+    if to is Platform.GITLAB and len(migration.text) > LONGEST_COMPARED:
+        note = f"The output is past the self-check's limit of {LONGEST_COMPARED:,} characters. Review it by hand."
+        migration.ledger.add(Row(Subject.SETTING, Status.MANUAL, source.source.span(0, 0), note))
+        return
     differences = unexplained(source, output, migration)
     for difference in differences:
         note = f"The self-check found a difference that should not be there, which is a bug in cilint: {difference}"

@@ -218,7 +218,10 @@ class _Children:
         includes = Includes(reading, Validator(reading))
         includes.include_all(include, Place(self.folder))
         if not child.sources:
-            parent.problems += child.problems
+            parent.problems += (
+                each._replace(rule="missing-child-pipeline") if each.rule == "invalid-include" else each
+                for each in child.problems
+            )
             return None
         child.source = child.sources[0]
         _resolve(reading, includes)

@@ -17,7 +17,7 @@ from cilint.ir.conditions import (
     bound,
 )
 from cilint.ir.describe import describe_scenario
-from cilint.ir.pipeline import Pipeline, Platform
+from cilint.ir.pipeline import Job, Pipeline, Platform, When
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
@@ -87,6 +87,13 @@ def _overlap(left: Span, right: Span | None) -> bool:
     )
 
 
+def _only_fails_again(job: Job) -> bool:
+    """Such as `post { failure { error '...' } }`, which changes nothing."""
+    steps = (step for step, _ in ir.walk(job.steps) if not isinstance(step, ir.Block))
+    is_after_failure = all(start.when is When.ON_FAILURE for start in job.starts)
+    return is_after_failure and all(isinstance(step, ir.Fail | ir.Echo) for step in steps)
+
+
 class _Account:
     def __init__(self, crossing: Crossing, migration: Migration) -> None:
         self.crossing = crossing
@@ -106,6 +113,8 @@ class _Account:
     def explains(self, difference: Difference) -> bool:
         pair, aspect = difference.pair, difference.aspect
         if (pair.new and not pair.old) or aspect is Aspect.UNKNOWN or _only_adds(difference) or self.is_unread(pair):
+            return True
+        if pair.old and not pair.new and all(map(_only_fails_again, pair.old)):
             return True
         own = [row for job in pair.old for row in self.rows_by_job.get(job.name, ())]
         rows = own + self.rows_by_job.get(None, [])

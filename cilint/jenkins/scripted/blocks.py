@@ -65,7 +65,8 @@ def _node(runtime: Runtime, arguments: Arguments) -> Value:
         placements = labelled(text_of(runtime, blank, place), span)  # type: ignore[assignment]
     for placement in placements:
         placement.pod = runtime.pods[-1] if runtime.pods and _is_for_pod(runtime, label) else None
-        placement.label = TRUE if placement.pod else placement.label
+        if placement.pod:  # the label only names the pod
+            placement.label, placement.written = TRUE, None
     runtime.machines += 1
     outer = runtime.machine, runtime.machine_since, runtime.folders
     runtime.machine, runtime.machine_since, runtime.folders = runtime.machines, runtime.mark().clock, []

@@ -13,6 +13,7 @@ invalid_rule_expression = Rule("invalid-rule-expression", Family.INVALID, Severi
 size_limit = Rule("size-limit", Family.INVALID, Severity.ERROR)
 undefined_template = Rule("undefined-template", Family.INVALID, Severity.ERROR)
 ignored_document = Rule("ignored-document", Family.DATAFLOW, Severity.WARNING)
+missing_child_pipeline = Rule("missing-child-pipeline", Family.UNDEFINED, Severity.ERROR)
 invalid_key = Rule("invalid-key", Family.INVALID, Severity.ERROR)
 invalid_value = Rule("invalid-value", Family.INVALID, Severity.ERROR)
 missing_key = Rule("missing-key", Family.INVALID, Severity.ERROR)

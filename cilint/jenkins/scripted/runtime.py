@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.evaluator import Evaluator
 from cilint.groovy.evaluation.measures import topics_in
-from cilint.groovy.evaluation.objects import Script
+from cilint.groovy.evaluation.objects import Owner, Script
 from cilint.groovy.evaluation.uncertainty import kept_pieces
-from cilint.groovy.evaluation.values import Call, Cell, Object, Str, Symbolic, Unknown, Value
+from cilint.groovy.evaluation.values import MISSING, Call, Cell, Object, Str, Symbolic, Unknown, Value
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Atom, Condition
 from cilint.ir.pipeline import Parameter
@@ -22,6 +22,7 @@ from cilint.jenkins.pipeline import JenkinsPipeline
 from cilint.jenkins.scripted import actions, blocks, docker, properties, shells
 from cilint.jenkins.scripted.arguments import Handler, described, take_step
 from cilint.jenkins.scripted.build import CurrentBuild, Decorator, Scm
+from cilint.jenkins.scripted.formulas import Formulas
 from cilint.jenkins.scripted.libraries import Libraries, Shelf
 from cilint.jenkins.scripted.refs import in_terms_of_facts
 from cilint.jenkins.scripted.variables import OF_THE_MACHINE, Environment, Parameters
@@ -59,6 +60,7 @@ class Runtime(Evaluator):
         self.environment = Environment()
         self.parameters = Parameters(pipeline, expected)
         self.build = CurrentBuild()
+        self.formulas = Formulas(self)
         self.folders: list[str | None] = []  # of each `dir` around the step; None if it is not known
         self.open_stages: set[ir.Step] = set()  # written without a block, so that they last until the next
         self.machine = 0  # numbers the `node` around the step
@@ -112,6 +114,10 @@ class Runtime(Evaluator):
             return super().evaluate_call(node, is_statement)
         finally:
             self.describing = outer
+
+    def dispatch(self, owner: Owner, call: Call) -> Value:
+        value = self.formulas.value_of(owner, call)
+        return super().dispatch(owner, call) if value is MISSING else value
 
     def call_global(self, call: Call) -> Value:
         if library := self.libraries.variable(call.name, call.span):

@@ -44,7 +44,7 @@ def solver_for(pipeline: Pipeline, _project: Project) -> Solver:
 
 
 def is_checkable(condition: Condition) -> bool:
-    return next(islice(parts(condition), LARGEST_TEST, None), None) is None
+    return condition.size <= LARGEST_TEST or next(islice(parts(condition), LARGEST_TEST, None), None) is None
 
 
 class Test(NamedTuple):

@@ -3,11 +3,13 @@
 from dataclasses import field
 from typing import NamedTuple
 
-from cilint.ir.conditions import Condition
+from cilint.ir.conditions import All, Condition, all_of
 from cilint.ir.references import Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Text
 from cilint.records import record
+
+_LONGEST_FLAT_PATH = 16  # a longer one is nested, so that each branch does not copy it
 
 
 class Operand(NamedTuple):
@@ -29,12 +31,35 @@ class Comparison(NamedTuple):
     outcome: Condition
 
 
+class Route:
+    """The branches that were taken on the way to a statement. Few are ever asked for their condition."""
+
+    __slots__ = ("_before", "_condition")
+
+    def __init__(self, before: "Route | None", last: Condition) -> None:
+        self._before = before
+        self._condition = last  # and all before it, once `_before` is None
+
+    @property
+    def condition(self) -> Condition:
+        if self._before:
+            path, self._before = self._before.condition, None
+            is_long = isinstance(path, All) and len(path.operands) >= _LONGEST_FLAT_PATH
+            self._condition = All((path, self._condition)) if is_long else all_of(path, self._condition)
+        return self._condition
+
+
 class Test(NamedTuple):
     """A value whose truth decides something: in `if`, `while`, `?`, `!`, `&&`, `||` or a host's guard."""
 
     operand: Operand
     outcome: Condition
-    path: Condition  # when the test is reached
+    route: Route
+
+    @property
+    def path(self) -> Condition:
+        """When the test is reached."""
+        return self.route.condition
 
 
 class EmptyReturn(NamedTuple):

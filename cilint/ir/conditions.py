@@ -7,6 +7,7 @@ Build compound ones with `all_of`, `any_of` and `negate`, which fold constants.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cilint.ir.references import Reference
@@ -15,9 +16,13 @@ from cilint.ir.source import Span
 if TYPE_CHECKING:
     from cilint.ir.text import Text
 
+_hash_of, _size_of = attrgetter("_hash"), attrgetter("size")
+
 
 class Condition:
     _inside_backwards: tuple[Condition, ...] = ()
+    size = 1  # how many parts it has, where one that is shared counts each time
+    topics: frozenset[Hashable] | None = None  # what it is about, once the evaluator has asked
 
     def __init__(self, *shape: Hashable) -> None:
         self._shape = (type(self).__name__, *shape)
@@ -50,15 +55,19 @@ FALSE = Constant(False)
 
 class Not(Condition):
     def __init__(self, operand: Condition) -> None:
-        super().__init__(operand)
+        self._shape = ("Not", operand)
+        self._hash = hash(("Not", operand._hash))
         self.operand = operand
+        self.size = operand.size + 1
         self._inside_backwards = (operand,)
 
 
 class Junction(Condition):
     def __init__(self, operands: tuple[Condition, ...]) -> None:
-        super().__init__(*operands)
+        self._shape = (type(self).__name__, *operands)
+        self._hash = hash((self._shape[0], *map(_hash_of, operands)))
         self.operands = operands
+        self.size = sum(map(_size_of, operands), 1)
         self._inside_backwards = operands[::-1]
 
     def with_operands(self, operands: Iterable[Condition]) -> Condition:

@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from math import inf
 
-from cilint.groovy.evaluation.limits import MOST_WORK
+from cilint.groovy.evaluation.limits import MOST_BLIND_WORK, MOST_WORK
 from cilint.ir.pipeline import Parameter, Platform
 from cilint.ir.source import Source
 from cilint.jenkins.comments import opening_comment
@@ -19,7 +20,7 @@ from cilint.project.project import Project
 # A reading can find that it should have known something from the start: a parameter that is declared further down,
 # or a variable that has to be followed at run time. The next reading is told.
 MOST_READINGS = 8
-LONG_READING = 2_500  # operations, after which one that has to be repeated is not finished
+LONG_READING = 2_500  # operations, after which one that has to be repeated is not finished; more for each later one
 
 
 def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPipeline:
@@ -30,21 +31,22 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
     is_library = source.path.parent.name == "vars" or returns_itself or (last is None and bool(module.roots))
     granted: frozenset[Hashable] = frozenset()
     expected: dict[str, Parameter] = {}
-    spent = 0
-    for readings_left in reversed(range(MOST_READINGS)):
+    spent = blind_work = 0
+    for reading in range(MOST_READINGS):
         pipeline = JenkinsPipeline(Platform.JENKINS, source, is_fragment=fragment or is_library)
         runtime = Runtime(pipeline, shelf, granted, expected)
         runtime.libraries.open(source)
-        budget, is_last = runtime.work, not readings_left or spent > MOST_WORK // 2
-        runtime.patience = 0 if is_last else budget - LONG_READING
+        is_last = reading == MOST_READINGS - 1 or spent > MOST_WORK // 4 or blind_work > MOST_BLIND_WORK
+        runtime.blind_work = blind_work
+        runtime.patience = inf if is_last else LONG_READING + 4 * spent
         with suppress(StartAgainError):
             _evaluate(runtime)
         declared_late = runtime.parameters.undeclared & pipeline.parameters.keys()
-        spent += budget - runtime.work
+        spent, blind_work = spent + runtime.spent, runtime.blind_work
         if is_last or runtime.work <= 0 or (runtime.needs <= granted and not declared_late):
             break
         granted, expected = granted | runtime.needs, expected | pipeline.parameters
-    runtime.patience = 0
+    runtime.patience = inf
     pipeline.parameters_known = pipeline.parameters_known and bool(pipeline.parameters)
     pipeline.unreached = unreached_steps(runtime)
     for handler, cell, clock in runtime.traces:
@@ -55,6 +57,11 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
     pipeline.symbols = [*collect_symbols(pipeline), *runtime.libraries.files.values()]
     build_jobs(pipeline)
     return pipeline
+
+
+# CPython keeps frames in blocks of 16 KB, and maps and unmaps one each time that a call crosses the end of the last.
+# The evaluator does that all the time. A frame this large gets a block with as much room again for those above it.
+read.__code__ = read.__code__.replace(co_stacksize=1 << 17)
 
 
 def _evaluate(runtime: Runtime) -> None:

@@ -31,6 +31,11 @@ CASES = {
         'def x\n100.times { if (params."P$it") x = it }\nfor (a in 1..50) for (b in 1..50) { [x] }',
         "operations",
     ),
+    "helpers that double over unknown data": (
+        "\n".join(f"def f{n}(x) {{ f{n + 1}(x); f{n + 1}(x) }}" for n in range(50))
+        + "\ndef f50(x) { sh 'a' }\nfor (x in listed()) f0(x)",
+        "loops over unknown data",
+    ),
     "branches that nest": ("".join(f"if (params.P{n}) return\n" for n in range(2000)) + "sh 'a'", "branches nest"),
 }
 QUIET = {
@@ -64,6 +69,26 @@ def test_the_limit_is_named_and_the_gap_stays_visible(name):
 def test_what_is_only_costly_for_a_naive_evaluator_is_answered(name):
     last = read_text(QUIET[name]).flow[-1]
     assert last.items[0].literal == "right"
+
+
+def test_unknown_loops_do_not_double_the_work_at_each_level():
+    text = "sh 'innermost'"
+    for n in range(16):
+        text = f"def seen{n} = false\nfor (x{n} in listed()) {{\nif (seen{n}) echo 'again'\nseen{n} = true\n{text}\n}}"
+    pipeline = read_text(text)
+    assert pipeline.unread == []
+    assert sum(isinstance(step, ir.Echo) for step, _ in ir.walk(pipeline.flow)) == 16
+
+
+def test_a_loop_that_changed_a_variable_in_other_calls_may_leave_it_known():
+    helper = "def f(change) { def v = 'right'\nfor (x in listed()) { echo v\nif (change) v += 'a' }\nreturn v }\n"
+    assert read_text(helper + "100.times { f(true) }\nsh f(false)").flow[-1].items[0].literal == "right"
+
+
+@pytest.mark.parametrize(("work", "loops"), [(1, 0), (100, 1)])
+def test_a_long_range_that_may_stop_is_unrolled_only_if_that_is_cheap(work, loops):
+    text = f"for (page in 1..30) {{ {work}.times {{ sh 'a' }}\nif (fileExists('last')) break }}"
+    assert sum(isinstance(step, ir.Loop) for step, _ in ir.walk(read_text(text).flow)) == loops
 
 
 def test_code_after_a_long_loop_is_still_read():

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation.limits import DEEPEST_CALLS, DEEPEST_UNCERTAIN_RECURSION, MOST_SKIMMED
+from cilint.groovy.evaluation.limits import DEEPEST_CALLS, DEEPEST_UNCERTAIN_RECURSION, MOST_BLIND_WORK, MOST_SKIMMED
 from cilint.groovy.evaluation.objects import Callable, Closure, Frame, Owner, Script
 from cilint.groovy.evaluation.operators import coerced, is_instance
 from cilint.groovy.evaluation.statements import initial_value, run_body
@@ -88,13 +88,21 @@ def is_certain(evaluator: Evaluator, collection: Collection) -> bool:
 def run_method(evaluator: Evaluator, owner: Owner, method: nodes.Method, call: Call) -> Value:
     assert method.body
     name = method.name
-    if evaluator.skims and evaluator.entered.get(method, 0) > MOST_SKIMMED:
-        return _skip(evaluator, owner, call, f"`{name}` has been checked already")
+    is_blind = evaluator.unknown_loops > 0 and _is_blind(call.arguments)
+    if evaluator.entered.get(method, 0) > MOST_SKIMMED:
+        if evaluator.skims:
+            return _skip(evaluator, owner, call, f"`{name}` has been checked already")
+        if is_blind and evaluator.blind_work > MOST_BLIND_WORK:
+            reason = f"calls of helpers in loops over unknown data passed the limit of {MOST_BLIND_WORK:,} operations"
+            return _skip(evaluator, owner, call, evaluator.limit(call.span, reason).reason)
     if isinstance(owner, Script) and owner.name:
         name = owner.name if name == "call" else f"{owner.name}.{name}"
     definition = Span(owner.module.source, method.start, method.end)
     frame = evaluator.new_frame(owner)
+    other_work = evaluator.spent - evaluator.blind_work
     result = _run(evaluator, frame, method, method.parameters, method.body.statements, call._replace(name=name))
+    if is_blind:
+        evaluator.blind_work = evaluator.spent - other_work
     if result is None and frame.exit.value is None and not evaluator.dead and method.type != "void":
         known = {
             key: cell.value.known
@@ -108,6 +116,12 @@ def run_method(evaluator: Evaluator, owner: Owner, method: nodes.Method, call: C
     is_plain = any(each.name.endswith("NonCPS") for each in method.annotations)
     declared = method.type if is_plain else None
     return None if method.type == "void" else coerced(evaluator, result, declared or "def", call.span)
+
+
+def _is_blind(arguments: list[Value]) -> bool:
+    """Whether a call passes data that is not known, and no code."""
+    cases = [leaf for argument in arguments for leaf in leaves(argument)]
+    return any(isinstance(case, Unknown) for case in cases) and not any(isinstance(case, Callable) for case in cases)
 
 
 def run_closure(evaluator: Evaluator, closure: Closure, arguments: list[Value], span: Span) -> Value:
@@ -141,7 +155,7 @@ def _run(
         evaluator.forget(frame.scope.parent.cells.values() if frame.scope.parent else (), call.span)
         return _skip(evaluator, frame.this, call._replace(arguments=_plain(call.arguments)), reason)
     evaluator.work -= 2
-    work = evaluator.work
+    spent = evaluator.spent
     evaluator.entered.setdefault(node, 0)
     evaluator.active.append((node, evaluator.depth))
     outer, evaluator.frame = evaluator.frame, frame
@@ -155,7 +169,7 @@ def _run(
     finally:
         evaluator.frame = outer
         evaluator.active.pop()
-        evaluator.entered[node] += work - evaluator.work
+        evaluator.entered[node] += evaluator.spent - spent
     if steps:
         changed = {cell for cell, old in held if cell.value is not old}
         arguments = {

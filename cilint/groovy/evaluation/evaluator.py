@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation import calls, classes, comparisons, expressions, members, statements
+from cilint.groovy.evaluation.habits import Habit
 from cilint.groovy.evaluation.limits import MOST_CASES
 from cilint.groovy.evaluation.machine import Machine
 from cilint.groovy.evaluation.measures import topics_of
@@ -42,6 +43,9 @@ class Evaluator(Machine):
         self.entered: dict[nodes.Node, int] = {}  # every method and closure that has been run, and the work it took
         self.closures: dict[nodes.Closure, Closure] = {}  # those that were written for a variable
         self.skims = False  # a costly helper is followed once only, as code that is merely being checked allows
+        self.habits: dict[Span, Habit] = {}  # of each loop
+        self.unknown_loops = 0  # around the statement, in any frame
+        self.blind_work = 0  # towards MOST_BLIND_WORK
         self.types: dict[nodes.Class, Type] = {}
         self.constants: dict[nodes.Node, Value] = {}
         self.naming = ""  # the variable that is being assigned
@@ -128,7 +132,7 @@ class Evaluator(Machine):
         """The value's truth, which decides something."""
         outcome = comparisons.truth(self, value, span)
         if not (isinstance(node, nodes.Unary | nodes.Binary) and node.operator in ("!", "&&", "||")):
-            self.observations.tests.append(Test(comparisons.operand(value, span), outcome, self.facts.path))
+            self.observations.tests.append(Test(comparisons.operand(value, span), outcome, self.facts.route))
         return outcome
 
     def run_script(self, script: Script) -> Value:

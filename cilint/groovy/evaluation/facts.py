@@ -6,6 +6,7 @@ from collections.abc import Hashable, Set
 
 from cilint.groovy.evaluation.measures import ArmText, Topics, arms_of, topics_of
 from cilint.groovy.evaluation.values import Either, Str, Truth, Value
+from cilint.groovy.observations import Route
 from cilint.ir.conditions import (
     FALSE,
     TRUE,
@@ -23,25 +24,27 @@ from cilint.ir.conditions import (
 from cilint.ir.references import Reference
 from cilint.ir.text import Choice, Piece
 
-_LONGEST_FLAT_PATH = 16  # a longer one is nested, so that each branch does not copy it
-
 
 class Facts:
     """Never changes: `given` and `without` make new ones."""
 
     def __init__(
-        self, answers: dict[Condition, bool], values: dict[Reference, str | None], path: Condition, topics: Topics
+        self, answers: dict[Condition, bool], values: dict[Reference, str | None], route: Route, topics: Topics
     ) -> None:
         self.topics = topics
         self.answers = answers
         self.values = values
-        self.path = path
-        self._decided: dict[Condition, Condition] = {}
+        self.route = route
+        self._before: Facts | None = None  # these facts are those and one more
+        self._news: Topics = topics  # what that one is about
+        # By identity, each with what was asked, so that its identity stays its own.
+        self._decided: dict[int, tuple[Condition, Condition]] = {}
+        self._narrowed: dict[int, tuple[ArmText, ArmText]] = {}
 
     def given(self, condition: Condition) -> Facts:
-        is_long = isinstance(self.path, All) and len(self.path.operands) >= _LONGEST_FLAT_PATH
-        path = All((self.path, condition)) if is_long else all_of(self.path, condition)
-        facts = Facts(self.answers.copy(), self.values.copy(), path, self.topics | topics_of(condition))
+        news = topics_of(condition)
+        facts = Facts(self.answers.copy(), self.values.copy(), Route(self.route, condition), self.topics | news)
+        facts._before, facts._news = self, news
         facts._learn(condition, True)
         return facts
 
@@ -61,25 +64,46 @@ class Facts:
             return self
         answers = {each: answer for each, answer in self.answers.items() if topics_of(each).isdisjoint(stale)}
         values = {subject: value for subject, value in self.values.items() if Equals(subject, value) in answers}
-        return Facts(answers, values, self.path, self.topics - stale)
+        return Facts(answers, values, self.route, self.topics - stale)
 
     def decide(self, condition: Condition) -> Condition:
         """What is left of the condition here."""
-        if not self.answers or isinstance(condition, Constant):
-            return condition
-        if condition in self.answers:
-            return constant(self.answers[condition])
-        if self.topics.isdisjoint(topics_of(condition)):
+        topics = condition.topics or topics_of(condition)
+        if self.topics.isdisjoint(topics):
             return condition
         if isinstance(condition, Not):
-            return negate(self.decide(condition.operand))
+            operand = self.decide(condition.operand)
+            return condition if operand is condition.operand else negate(operand)
         if isinstance(condition, Junction):
-            if condition not in self._decided:
-                self._decided[condition] = condition.with_operands(map(self.decide, condition.operands))
-            return self._decided[condition]
+            facts = self._earliest(topics)
+            if (found := facts._decided.get(id(condition))) is None:
+                found = facts._decided[id(condition)] = condition, facts._decide_junction(condition)
+            return found[1]
+        if (answer := self.answers.get(condition)) is not None:
+            return TRUE if answer else FALSE
         if isinstance(condition, Equals) and condition.subject in self.values:
             return constant(self.values[condition.subject] == condition.value)
         return condition
+
+    def _earliest(self, topics: Topics) -> Facts:
+        """The first facts on the way here that say as much about these topics, and so have the same answers."""
+        facts = self
+        while facts._before and facts._news.isdisjoint(topics):
+            facts = facts._before
+        return facts
+
+    def _decide_junction(self, junction: Junction) -> Condition:
+        if (answer := self.answers.get(junction)) is not None:
+            return constant(answer)
+        absorbing = FALSE if isinstance(junction, All) else TRUE
+        operands, is_changed = [], False
+        for operand in junction.operands:
+            decided = self.decide(operand)
+            if decided is absorbing:
+                return absorbing
+            operands.append(decided)
+            is_changed |= decided is not operand
+        return (all_of if absorbing is FALSE else any_of)(*operands) if is_changed else junction
 
     def narrow(self, value: Value) -> Value:
         """The value without the cases that cannot arise here."""
@@ -89,7 +113,9 @@ class Facts:
             condition = self.decide(value.condition)
             if isinstance(condition, Constant):
                 return self.narrow(value.then if condition.value else value.otherwise)
-            return Either(condition, self.narrow(value.then), self.narrow(value.otherwise))
+            then, otherwise = self.narrow(value.then), self.narrow(value.otherwise)
+            unchanged = condition is value.condition and then is value.then and otherwise is value.otherwise
+            return value if unchanged else Either(condition, then, otherwise)
         if type(value) is Str and value.varies:
             pieces = self._narrow_pieces(value.pieces)
             return value if pieces == value.pieces else Str(pieces, value.span, value.interpolated)
@@ -107,17 +133,22 @@ class Facts:
         for piece in pieces:
             if not isinstance(piece, Choice):
                 kept.append(piece)
-            elif (condition := self.decide(piece.condition)) in (TRUE, FALSE):
+            elif isinstance(condition := self.decide(piece.condition), Constant):
                 kept += self._narrow_pieces((piece.then if condition is TRUE else piece.otherwise).pieces)
             else:
                 then, otherwise = map(self._narrow_text, arms_of(piece))
-                unchanged = then is piece.then and otherwise is piece.otherwise and condition == piece.condition
+                unchanged = then is piece.then and otherwise is piece.otherwise and condition is piece.condition
                 kept.append(piece if unchanged else Choice(condition, then, otherwise, piece.span, piece.via))
         return tuple(kept)
 
     def _narrow_text(self, text: ArmText) -> ArmText:
-        pieces = text.pieces if self.topics.isdisjoint(text.topics) else self._narrow_pieces(text.pieces)
-        return text if pieces == text.pieces else ArmText(pieces, text.span)
+        if self.topics.isdisjoint(text.topics):
+            return text
+        facts = self._earliest(text.topics)
+        if (found := facts._narrowed.get(id(text))) is None:
+            pieces = facts._narrow_pieces(text.pieces)
+            found = facts._narrowed[id(text)] = text, text if pieces == text.pieces else ArmText(pieces, text.span)
+        return found[1]
 
 
-NO_FACTS = Facts({}, {}, TRUE, frozenset())
+NO_FACTS = Facts({}, {}, Route(None, TRUE), frozenset())

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.attempts import only_tries_again
-from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS
+from cilint.groovy.evaluation.habits import Habit
+from cilint.groovy.evaluation.limits import MOST_TURNS, MOST_UNCERTAIN_TURNS, MOST_UNCERTAIN_WORK, MOST_WASTED
 from cilint.groovy.evaluation.merging import choose, replaced, without
 from cilint.groovy.evaluation.objects import Scope
 from cilint.groovy.evaluation.state import Mark
@@ -137,10 +138,14 @@ def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], 
         evaluator.store(cell, item, span)
         body(is_unknown)
 
-    def turns(collection: Collection, entries: Sequence[Entry], first: int) -> None:
+    def turns(collection: Collection, entries: Sequence[Entry], first: int, began: int) -> None:
+        left = len(entries) - first
+        is_costly = (evaluator.spent - began) * left > MOST_UNCERTAIN_WORK * first
+        if first and collection.kind == "range" and left > MOST_UNCERTAIN_TURNS and is_costly:
+            raise _EndlessError
         for index in range(first, len(entries)):
             if evaluator.frame.exit.value is not None:
-                if_running(evaluator, partial(turns, collection, entries, index), span)
+                if_running(evaluator, partial(turns, collection, entries, index, began), span)
                 return
             if evaluator.dead:
                 return
@@ -148,8 +153,14 @@ def _for(evaluator: Evaluator, node: nodes.ForIn, body: Callable[[bool], None], 
 
     def over(value: Value) -> None:
         if isinstance(value, Collection) and not evaluator.contents(value).doubt:
-            turns(value, evaluator.entries(value), 0)
-        elif value is not None:
+            restore, scope = evaluator.checkpoint(), evaluator.frame.scope
+            try:
+                turns(value, evaluator.entries(value), 0, evaluator.spent)
+                return
+            except _EndlessError:
+                restore()
+                evaluator.frame.scope = scope
+        if value is not None:
             for_each_unknown(evaluator, value, name, lambda item: turn(item, True), span)
 
     evaluator.each_case(iterable, over, span)
@@ -173,7 +184,11 @@ def for_each_unknown(evaluator: Evaluator, items: Value, name: str, turn: Callab
 
 def _unknown_loop(evaluator: Evaluator, turn: Thunk, loop: ir.Loop) -> None:
     leaving, span = evaluator.frame.exit, loop.span
-    steps, _ = repeatedly(evaluator, turn, span)
+    evaluator.unknown_loops += 1
+    try:
+        steps, _ = repeatedly(evaluator, turn, span)
+    finally:
+        evaluator.unknown_loops -= 1
     ways_out = [leaf for leaf in leaves(leaving.value) if isinstance(leaf, Exit)]
     after: Value = None
     for keyword, label in dict.fromkeys((way.keyword, way.label) for way in ways_out):
@@ -197,17 +212,30 @@ class _While:
         self.body = body
         self.span = evaluator.span(node)
         self.depth = evaluator.depth
+        self.most_uncertain = MOST_UNCERTAIN_TURNS
 
     def run(self) -> None:
         evaluator = self.evaluator
         _each_of(evaluator, self.node.setup)
         restore, scope = evaluator.checkpoint(), evaluator.frame.scope
+        habit, numbers, spent = evaluator.habits.setdefault(self.span, Habit()), self.numbers(), evaluator.spent
+        if evaluator.skims or numbers in habit.endless:
+            self.most_uncertain = 1
         try:
             self.turns(0, evaluator.mark())
         except _EndlessError:
             restore()
+            if evaluator.spent - spent > MOST_WASTED:
+                habit.endless.add(numbers)
             evaluator.frame.scope = scope
             _unknown_loop(evaluator, self.any_turn, ir.Loop(self.span, ()))
+
+    def numbers(self) -> tuple[int | None, ...]:
+        """What is known of the local variables that the loop's test names."""
+        parts = nodes.walk(self.node.condition) if self.node.condition else ()
+        find = self.evaluator.frame.scope.find
+        cells = (find(part.name, part.start) for part in parts if isinstance(part, nodes.Name))
+        return tuple(cell.value if cell and type(cell.value) is int else None for cell in cells)
 
     def test(self) -> Condition:
         return self.evaluator.facts.decide(self.evaluator.test(self.node.condition)) if self.node.condition else TRUE
@@ -243,7 +271,7 @@ class _While:
         if done >= MOST_TURNS:
             evaluator.limit(self.span, f"a loop passed the limit of {MOST_TURNS:,} turns")
         uncertain = evaluator.depth - self.depth
-        if done >= MOST_TURNS or evaluator.work <= 0 or uncertain > (1 if evaluator.skims else MOST_UNCERTAIN_TURNS):
+        if done >= MOST_TURNS or evaluator.work <= 0 or uncertain > self.most_uncertain:
             return True
         changed = (leaf for cell, _, _ in evaluator.writes_since(last_turn) for leaf in leaves(cell.value))
         return uncertain > 0 and not any(type(leaf) is int for leaf in changed)

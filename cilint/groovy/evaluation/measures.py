@@ -1,30 +1,32 @@
 """Sizes of texts, and what texts and conditions are about, worked out once for parts that many share."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from cilint.ir.conditions import Condition, Exists, atoms
+from cilint.ir.conditions import Atom, Condition, Exists, Junction, Not
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import base_of, subjects_of
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 
 Topics = frozenset[Hashable]  # references without their transforms, and atoms that test none
+_NO_TOPICS: Topics = frozenset()
 WORKSPACE = Reference(Kind.RUNTIME, "the workspace")  # which each test for a file is about
 
 
-@lru_cache(maxsize=4096)
 def topics_of(condition: Condition) -> Topics:
-    found: set[Hashable] = set()
-    for atom in atoms(condition):
-        found.update(
-            [WORKSPACE]
-            if isinstance(atom, Exists)
-            else map(base_of, subjects_of(atom))
-            if subjects_of(atom)
-            else [atom]
-        )
-    return frozenset(found)
+    if condition.topics is None:
+        if isinstance(condition, Not):
+            condition.topics = topics_of(condition.operand)
+        elif isinstance(condition, Junction):
+            condition.topics = _NO_TOPICS.union(*[topics_of(operand) for operand in condition.operands])
+        elif isinstance(condition, Exists):
+            condition.topics = frozenset([WORKSPACE])
+        elif isinstance(condition, Atom):
+            condition.topics = frozenset(map(base_of, subjects_of(condition))) or frozenset([condition])
+        else:
+            return _NO_TOPICS
+    return condition.topics
 
 
 class ArmText(Text):
@@ -40,10 +42,10 @@ class ArmText(Text):
 
 
 def arms_of(choice: Choice) -> tuple[ArmText, ArmText]:
-    then, otherwise = (
-        arm if isinstance(arm, ArmText) else ArmText(arm.pieces, arm.span) for arm in (choice.then, choice.otherwise)
-    )
-    return then, otherwise
+    then, otherwise = choice.then, choice.otherwise
+    if isinstance(then, ArmText) and isinstance(otherwise, ArmText):
+        return then, otherwise
+    return ArmText(then.pieces, then.span), ArmText(otherwise.pieces, otherwise.span)
 
 
 def choice(condition: Condition, then: Iterable[Piece], otherwise: Iterable[Piece], span: Span) -> Choice:

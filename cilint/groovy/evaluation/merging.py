@@ -19,7 +19,7 @@ from cilint.groovy.evaluation.values import (
     leaves,
     made_from,
 )
-from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, Junction, Not, all_of, any_of, constant, negate, pick
+from cilint.ir.conditions import FALSE, TRUE, Condition, Constant, all_of, any_of, constant, negate, pick
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Piece
 
@@ -34,20 +34,7 @@ def holds(value: Value, test: Callable[[Value], Condition]) -> Condition:
 def boolean(condition: Condition, span: Span) -> Value:
     if isinstance(condition, Constant):
         return condition.value
-    return Unknown(span, "the condition is too large") if _is_too_large(condition) else Truth(condition, span)
-
-
-def _is_too_large(condition: Condition) -> bool:
-    pending = [condition]
-    for _ in range(LARGEST_CONDITION):
-        if not pending:
-            return False
-        part = pending.pop()
-        if isinstance(part, Junction):
-            pending += part.operands
-        elif isinstance(part, Not):
-            pending.append(part.operand)
-    return True
+    return Truth(condition, span) if condition.size < LARGEST_CONDITION else Unknown(span, "the condition is too large")
 
 
 def same(left: object, right: object) -> bool:

@@ -54,7 +54,7 @@ class State:
         self.steps: list[ir.Step] = []
         self.facts = NO_FACTS
         self.dead = False  # control has certainly thrown
-        self.work = MOST_WORK
+        self.work = self._allowed = MOST_WORK
         self.clock = 1
         self.hazards = 0  # how many things so far could have thrown
         self.trail: list[tuple[Cell, Any, int]] = []  # each write: the cell, its old value, and `hazards` then
@@ -71,6 +71,14 @@ class State:
         self._occurrences: dict[str, dict[Hashable, int]] = {}
 
     # Limits
+
+    @property
+    def spent(self) -> int:
+        return self._allowed - self.work
+
+    def allow(self, work: int) -> None:
+        self.work += work
+        self._allowed += work
 
     def limit(self, span: Span, reason: str) -> Unknown:
         if not any(entry.kind == "limit" and entry.reason == reason for entry in self.unread):

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from cilint.groovy.evaluation.habits import Habit
 from cilint.groovy.evaluation.machine import Arm
 from cilint.groovy.evaluation.measures import topics_in
 from cilint.groovy.evaluation.merging import doubted, same
@@ -194,9 +195,11 @@ def recovered(evaluator: Evaluator, passed: Arm, caught: Arm, span: Span) -> ir.
 
 def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = False) -> tuple[ir.Steps, Value]:
     """The steps of one turn that stands for every turn. If it `completes`, the last turn ran to its end."""
-    versions: dict[Cell, list[Any]] = {}
+    habit = evaluator.habits.setdefault(span, Habit())
+    versions = habit.recall(evaluator.frame.scope)
+    guessed = set(versions)
     while True:
-        restore = evaluator.checkpoint()
+        restore, spent = evaluator.checkpoint(), evaluator.spent
         interrupt(evaluator, versions, span)
         assumed = {cell: cell.value for cell in versions}
         mark = evaluator.mark()
@@ -208,9 +211,16 @@ def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = F
         finally:
             evaluator.turns.pop()
             evaluator.depth -= 1
-        if inherited.isdisjoint(_widen(evaluator, versions, assumed, mark)) or evaluator.work <= 0:
+        written = _written(evaluator, mark)
+        is_settled = inherited.isdisjoint(_widen(versions, assumed, written))
+        if evaluator.work > 0 and not all(habit.foretold(cell, written) for cell in guessed):
+            versions, is_settled = {}, False
+        if is_settled or evaluator.work <= 0:
             break
+        guessed.clear()
         restore()
+        habit.wasted += evaluator.spent - spent
+    habit.learn(evaluator.frame.scope, assumed, versions, written)
     evaluator.dead &= completes
     for cell, found in versions.items():
         if not (completes and (cell.stored_at >= mark.clock or (cell in assumed and cell in inherited))):
@@ -221,18 +231,22 @@ def repeatedly(evaluator: Evaluator, run: Thunk, span: Span, completes: bool = F
     return steps, result
 
 
-def _widen(evaluator: Evaluator, versions: dict[Cell, list[Any]], assumed: dict[Cell, Any], mark: Mark) -> list[Cell]:
-    """Adds the values that a turn gave to older cells. Returns the cells for which it assumed too little."""
+def _written(evaluator: Evaluator, mark: Mark) -> dict[Cell, list[Any]]:
+    """Each older cell that has been written since the mark, with its value then and all that it has had since."""
     written: dict[Cell, list[Any]] = {}
     for cell, old, _ in evaluator.writes_since(mark):
         if cell.name != "return":
             written.setdefault(cell, []).append(old)
+    return {cell: [*olds, cell.value] for cell, olds in written.items()}
+
+
+def _widen(versions: dict[Cell, list[Any]], assumed: dict[Cell, Any], written: dict[Cell, list[Any]]) -> list[Cell]:
+    """Adds the values that a turn gave to older cells. Returns the cells for which it assumed too little."""
     grown = []
-    for cell, olds in written.items():
-        found = [*versions.get(cell, ()), *olds, cell.value]
-        if not (cell in assumed and _covers(cell, assumed[cell], [*olds, cell.value])) and not all(
-            same(each, found[0]) for each in found
-        ):
+    for cell, values in written.items():
+        found = [*versions.get(cell, ()), *values]
+        is_covered = cell in assumed and _covers(cell, assumed[cell], values)
+        if not is_covered and not all(same(each, found[0]) for each in found):
             versions[cell] = found
             grown.append(cell)
     return grown

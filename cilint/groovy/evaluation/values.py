@@ -95,7 +95,9 @@ class Either:
         self.condition = condition
         self.then = then
         self.otherwise = otherwise
-        self.cases: int = sum(arm.cases if isinstance(arm, Either) else 1 for arm in (then, otherwise))
+        self.cases: int = (then.cases if type(then) is Either else 1) + (
+            otherwise.cases if type(otherwise) is Either else 1
+        )
 
 
 class Unknown:

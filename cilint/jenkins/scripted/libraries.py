@@ -87,7 +87,7 @@ class Libraries:
             if assigned := assigned_in(module):
                 self.runtime.fleeting |= assigned
                 self.runtime.any_fleeting = True
-            self.runtime.work += WORK_PER_CHARACTER * len(source.text) if self.runtime.work > 0 else 0
+            self.runtime.allow(WORK_PER_CHARACTER * len(source.text) if self.runtime.work > 0 else 0)
             pipeline.problems += self.shelf.problems(module)
             for error in module.errors:
                 span = source.span(error.start, error.end)

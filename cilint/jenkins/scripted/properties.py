@@ -85,7 +85,7 @@ def _setting(runtime: Runtime, described: _Description, otherwise: str) -> Setti
 
 def _properties(runtime: Runtime, arguments: Arguments) -> Value:
     pipeline = runtime.pipeline
-    for each in _descriptions(runtime, arguments.take("properties"), arguments.span, runtime.facts.path):
+    for each in _descriptions(runtime, arguments.take("properties"), arguments.span, runtime.facts.route.condition):
         kind = kind_of(each.fields)
         if group := _GROUPS.get(kind):
             for fields, span, when in _descriptions(runtime, each.fields.get(group, each.fields.get("0")), *each[1:]):

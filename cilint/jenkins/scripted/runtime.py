@@ -1,6 +1,7 @@
 """The evaluator, hosted by Jenkins."""
 
 from collections.abc import Hashable, Sequence
+from math import inf
 
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.evaluator import Evaluator
@@ -66,7 +67,7 @@ class Runtime(Evaluator):
         self.machine = 0  # numbers the `node` around the step
         self.machines = 0
         self.machine_since = 1  # the clock when it was taken; variables of the script are older than any
-        self.patience = 0  # with less work left than this, a reading that will have to be repeated is given up
+        self.patience = inf  # after so much work, a reading that will have to be repeated is given up
         self.pods: list[Pod] = []  # of each `podTemplate` around the step
         self.describing = 0  # how many calls around this one take descriptions
         self.globals: dict[str, Value] = {
@@ -125,7 +126,7 @@ class Runtime(Evaluator):
         return self.step(call)
 
     def step(self, call: Call) -> Value:
-        if self.work < self.patience and not self.needs <= self.granted:
+        if self.spent > self.patience and not self.needs <= self.granted:
             raise StartAgainError
         handler, info = _HANDLERS.get(call.name), step_info(call.name)
         if self.describing > 1 and not handler and not (info and info.gives_value):

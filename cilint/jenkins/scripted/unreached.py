@@ -36,9 +36,9 @@ def unreached_steps(runtime: Runtime) -> ir.Steps:
     try:
         for run in _unreached(runtime):
             held_back = max(runtime.work - MOST_WORK_UNREACHED, 0)
-            runtime.work -= held_back
+            runtime.allow(-held_back)
             steps += runtime.arm(TRUE, run).steps
-            runtime.work = max(runtime.work, 0) + held_back
+            runtime.allow(held_back - min(runtime.work, 0))
     except RecursionError:
         runtime.limit(pipeline.source.span(0, 0), "the code nests too deeply to be evaluated")
     if not pipeline.is_fragment:

@@ -35,6 +35,8 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
         and abs(len(_fold(other)) - len(folded)) <= allowed
         and len(letters.symmetric_difference(_fold(other))) <= 2 * allowed
     )
+    letters = set(folded)  # a slip takes away at most one, and brings in at most one
+    candidates = (other for other in candidates if len(letters.symmetric_difference(_fold(other))) <= 2 * allowed)
     slips, best = min(((_distance(folded, _fold(other)), other) for other in candidates), default=(0, None))
     return best if slips <= allowed else None
 

@@ -110,23 +110,31 @@ def guards_of(pipeline: Pipeline, _project: Project) -> Guards:
 
 def _in_flow(steps: ir.Steps, enclosing: tuple[ir.Guard, ...]) -> Iterator[Test]:
     pending = [(step, enclosing) for step in reversed(steps)]
+    # A helper's tests come up again at each call.
+    requested = cache(lambda condition, _span: rewrite(condition, by_request))
+    written, knowing = cache(_written), cache(_with)
     while pending:
         step, known = pending.pop()
-        inside = [() if isinstance(step, ir.Call) else known] * len(step.blocks())
+        if not (blocks := step.blocks()):
+            continue
+        inside = [() if isinstance(step, ir.Call) else known] * len(blocks)
         if isinstance(step, ir.Branch):
-            condition = rewrite(step.condition, by_request)
+            condition = requested(step.condition, step.span)
             asserts = [type(each) for each in step.body if not isinstance(each, ir.Echo)] == [ir.Fail]
             # Where nobody wrote a test, such a branch is the evaluator's: the case in which a value is null.
             if not asserts or step.span.source.text.startswith(_TESTING_STATEMENTS, step.span.start):
-                yield Test(condition, _written(condition, step.span), known, asserts or not _is_an_if(step.span))
-            inside = [_with(known, holding, step.span) for holding in (condition, negate(condition))]
+                yield Test(condition, written(condition, step.span), known, asserts or not _is_an_if(step.span))
+            inside = [
+                knowing(known, condition, step.span),
+                knowing(known, negate(condition), step.span) if step.otherwise else (),
+            ]
         elif isinstance(step, ir.Stage) and step.guards:
             condition = rewrite(all_of(*(guard.condition for guard in step.guards)), by_request)
             first, last = step.guards[0].span, step.guards[-1].span
             span = first._replace(end=last.end) if first.source is last.source and first.start < last.end else first
             yield Test(condition, span, known)
             inside = [_with(known, condition, span)]
-        for block, holding in reversed(list(zip(step.blocks(), inside, strict=True))):
+        for block, holding in reversed(list(zip(blocks, inside, strict=True))):
             pending += [(child, holding) for child in reversed(block)]
 
 

@@ -17,7 +17,6 @@ from cilint.ir.conditions import (
     Equals,
     Junction,
     Not,
-    all_of,
     constant,
     negate,
 )
@@ -103,7 +102,7 @@ class Facts:
                 return absorbing
             operands.append(decided)
             is_changed |= decided is not operand
-        return (all_of if absorbing is FALSE else any_of)(*operands) if is_changed else junction
+        return junction.with_operands(operands) if is_changed else junction
 
     def narrow(self, value: Value) -> Value:
         """The value without the cases that cannot arise here."""

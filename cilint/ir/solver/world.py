@@ -84,9 +84,12 @@ class World:
         return domain[0] if domain and value not in domain else value
 
 
+_FOR_REQUEST = Equals(EVENT, MERGE_REQUEST)
+
+
 def by_request(atom: Atom) -> Condition:
     """On Jenkins a test for a merge request also holds when a timer or a person builds one."""
-    return negate(Equals(REQUEST, None, atom.span)) if atom == Equals(EVENT, MERGE_REQUEST) else atom
+    return negate(Equals(REQUEST, None, atom.span)) if atom == _FOR_REQUEST else atom
 
 
 def _may_be_child(pipeline: Pipeline) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,12 @@ if TYPE_CHECKING:
     from cilint.jenkins.scripted.runtime import Runtime
 
 
+@lru_cache(maxsize=64)  # a library's files are used by many pipelines
+def _parsed(source: Source) -> tuple[nodes.Module, Reading]:
+    module = parse(source)
+    return module, read_declarative(module)
+
+
 class Shelf:
     """Files that have been parsed, kept from one reading of a pipeline to the next."""
 
@@ -39,8 +46,7 @@ class Shelf:
 
     def module(self, source: Source) -> nodes.Module:
         if source not in self._parsed:
-            module = parse(source)
-            self._parsed[source] = module, read_declarative(module)
+            self._parsed[source] = _parsed(source)
         return self._parsed[source][0]
 
     def definition(self, module: nodes.Module, call: nodes.Call) -> Definition | None:

@@ -1,6 +1,7 @@
 """Compares a migration with its source, as `cilint diff` would, and holds the ledger to account for each difference."""
 
 import re
+from functools import cached_property
 
 from cilint.analysis.circumstances import Circumstances
 from cilint.analysis.diff.crossing import Crossing
@@ -10,6 +11,7 @@ from cilint.analysis.outline import Aspect
 from cilint.ir import steps as ir
 from cilint.ir.conditions import (
     TRUE,
+    AnyOf,
     Atom,
     Changed,
     Exists,
@@ -104,7 +106,10 @@ class _Account:
             for job in (jobs or [None]) if row.status is not Status.EXACT else ():
                 self.rows_by_job.setdefault(job, []).append(row)
         self.is_cut_short = any(unread.kind == "limit" for unread in crossing.new.pipeline.unread)
-        self.in_output = {atom for job in crossing.new.pipeline.jobs for atom in atoms(crossing.presence(job))}
+
+    @cached_property
+    def in_output(self) -> set[Atom]:
+        return set(atoms(AnyOf(tuple(map(self.crossing.presence, self.crossing.new.pipeline.jobs)))))
 
     def may_lack(self, job: str) -> bool:
         """A job fails where its manual work is, so what would have followed need not be read back."""

@@ -23,7 +23,7 @@ ANYTHING = "\ue000"  # stands for text that is known only at run time
 DEEPEST_SCRIPT = 6  # of scripts that scripts hand to a shell
 MOST_CALLS = 500  # of shell functions in one job
 LONGEST_EXPANSION = 20_000
-_VARIABLE = r"\$(?:\{([A-Za-z_]\w*)(?::?-null|:?-|:\?)?\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%"
+_VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)(?::?-null|:?-|:\?)?\}|(?:env:)?([A-Za-z_]\w*))|%([A-Za-z_]\w*)%")
 _SHELLS = ("sh", "bash", "dash", "ash", "sbatch", "bsub", "qsub")
 _PUNCTUATION = ("{", "}", "(", ")", "fi", "else", "done", "esac")
 _HARMLESS = ("true", ":", "echo")
@@ -151,15 +151,14 @@ class Reader:
         def blanked(match: re.Match[str]) -> str:
             return ANYTHING if self.values.get(match[match.lastindex or 0]) == ANYTHING else match[0]
 
+        if "$" not in text and "%" not in text:
+            return (_plain(text),)
         filled = text
         for _ in range(3):
             if len(filled) < LONGEST_EXPANSION and ("$" in filled or "%" in filled):
-                filled = re.sub(_VARIABLE, lambda match: self.values.get(match[match.lastindex or 0], match[0]), filled)
-        plain = (
-            re.sub(r"[\"'\\]", "", re.sub(_VARIABLE, named, each))
-            for each in (text, re.sub(_VARIABLE, blanked, text), filled)
-        )
-        return tuple(dict.fromkeys(" ".join(each.split()) for each in plain))
+                filled = _VARIABLE.sub(lambda match: self.values.get(match[match.lastindex or 0], match[0]), filled)
+        versions = dict.fromkeys((text, _VARIABLE.sub(blanked, text), filled))
+        return tuple(dict.fromkeys(_plain(_VARIABLE.sub(named, each)) for each in versions))
 
     def commands(self, lines: list[Line]) -> Iterator[Command]:
         for step, group in groupby(lines, lambda line: line.step):
@@ -279,6 +278,11 @@ class Reader:
         return words, [
             document for document in documents if shells or command.name in self.functions or document.startswith("#!")
         ]
+
+
+def _plain(text: str) -> str:
+    """Without quoting, and with single spaces."""
+    return " ".join(text.replace('"', "").replace("'", "").replace("\\", "").split())
 
 
 def _own_words(function: sh.Function) -> str:

@@ -25,7 +25,7 @@ _OWN_NAME = ("CI_JOB_NAME", "STAGE_NAME")
 
 
 class Comparison:
-    only_losses = False  # whether to leave out the waits that the new side adds
+    only_losses = False  # whether to leave out doubts, and the waits and commands that the new side adds
 
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new

@@ -117,7 +117,7 @@ class Crossing(Comparison):
                     )
 
     def doubts(self, unknowns: Unknowns, pair: Pair, both: Condition, is_same: bool) -> Iterator[Difference]:
-        for job in (*pair.old, *pair.new):
+        for job in () if self.only_losses else (*pair.old, *pair.new):
             lines = self.side(job).lines(job)
             unknown = (
                 line
@@ -168,7 +168,9 @@ class Crossing(Comparison):
                 link = Pair((old,), (new,))
                 yield from (*self.placement_changes(link), *self.start_changes(link), *self.variable_changes(link))
         extra = [command.line for command in owners if command not in taken and not command.is_plumbing]
-        for line in (line for line in extra if self.solver.possible(all_of(both, line.condition))):
+        for line in (
+            line for line in extra if not self.only_losses and self.solver.possible(all_of(both, line.condition))
+        ):
             yield Difference(
                 pair, Aspect.COMMANDS, Change.ADDED, all_of(both, line.condition), "", [], [line], line.span
             )

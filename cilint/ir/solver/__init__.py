@@ -61,7 +61,11 @@ class Solver:
         return self._possible[condition]
 
     def _solve(self, condition: Condition) -> bool:
-        return self._attempt(lambda: self._with_axioms(condition) != NEVER, True)
+        def is_possible() -> bool:
+            diagram, function = self._encoding.diagram, self._encoding.encode(condition)
+            return function != NEVER and diagram.meet(function, self._axioms.about(diagram.support(function)))
+
+        return self._attempt(is_possible, True)
 
     def _is_answerable(self, answers: Answers) -> bool:
         if answers not in self._answerable:

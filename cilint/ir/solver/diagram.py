@@ -49,16 +49,36 @@ class Diagram:
             return NEVER
         found = self._conjunctions.get((left, right))
         if found is None:
-            self.spend()
-            left_top, left_low, left_high = self._split(left)
-            right_top, right_low, right_high = self._split(right)
-            if left_top < right_top:
-                right_low = right_high = right
-            elif right_top < left_top:
-                left_low = left_high = left
+            top, left_low, right_low, left_high, right_high = self._step(left, right)
             low, high = self.both(left_low, right_low), self.both(left_high, right_high)
-            found = self._conjunctions[left, right] = self.node(min(left_top, right_top), low, high)
+            found = self._conjunctions[left, right] = self.node(top, low, high)
         return found
+
+    def meet(self, left: int, right: int) -> bool:
+        """Whether both can be true. It stops at the first way, and builds nothing."""
+        if left > right:
+            left, right = right, left
+        if left <= ALWAYS or left >> 1 == right >> 1:
+            return self.both(left, right) != NEVER
+        if (found := self._conjunctions.get((left, right))) is not None:
+            return found != NEVER
+        _, left_low, right_low, left_high, right_high = self._step(left, right)
+        if self.meet(left_low, right_low) or self.meet(left_high, right_high):
+            return True
+        self._conjunctions[left, right] = NEVER
+        return False
+
+    def _step(self, left: int, right: int) -> tuple[int, int, int, int, int]:
+        """The first variable of the two, what they come to if it is false, and what if it is true."""
+        self.spend()
+        left_top, left_low, left_high = self._nodes[left >> 1]
+        right_top, right_low, right_high = self._nodes[right >> 1]
+        left_flip, right_flip = left & 1, right & 1
+        if left_top < right_top:
+            return left_top, left_low ^ left_flip, right, left_high ^ left_flip, right
+        if right_top < left_top:
+            return right_top, left, right_low ^ right_flip, left, right_high ^ right_flip
+        return left_top, left_low ^ left_flip, right_low ^ right_flip, left_high ^ left_flip, right_high ^ right_flip
 
     def all(self, functions: Iterable[int]) -> int:
         result = ALWAYS

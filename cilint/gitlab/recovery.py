@@ -68,6 +68,10 @@ def _explain(source: Source, error: Any, at: int) -> Problem:
     span = Span(source, at, len(text) if line_end < 0 else max(line_end, at + 1))
     if text[at : at + 1] == "\t" or "tab character" in error.problem:
         return _problem("YAML does not allow a tab in indentation. Use spaces.", span)
+    above = text.rfind("\n", 0, max(text.rfind("\n", 0, at), 0)) + 1
+    if space := re.compile("(?m)(?:^[ -]*|:)([\xa0\u2000-\u200b\u202f\u3000])").search(text, above, span.end):
+        message = f"This is U+{ord(space[1]):04X}, which looks like a space but is none to YAML. Type a plain space."
+        return _problem(message, Span(source, *space.span(1)))
     advice = next((advice for start, advice in _ADVICE.items() if error.problem.startswith(start)), "")
     related: tuple[Related, ...] = ()
     if error.context_mark and error.context_mark.index < at:

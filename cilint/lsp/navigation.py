@@ -26,15 +26,15 @@ def touches(span: Span, cursor: Span) -> bool:
 
 
 def symbols_at(pipelines: Iterable[Pipeline], cursor: Span) -> list[Symbol]:
-    """Those whose name or use is the narrowest under the cursor."""
+    """Those whose name or use is the narrowest under the cursor. A library's step goes before its file."""
     found = [
-        (span.end - span.start, symbol)
+        ((span.end - span.start, symbol.kind is SymbolKind.FILE), symbol)
         for pipeline in pipelines
         for symbol in pipeline.symbols
         for span in (symbol.span, *symbol.uses)
         if touches(span, cursor)
     ]
-    narrowest = min((width for width, _ in found), default=0)
+    narrowest = min((width for width, _ in found), default=None)
     return list(dict.fromkeys(symbol for width, symbol in found if width == narrowest))
 
 

@@ -6,6 +6,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from cilint.lsp.server import PAUSE, Server
 from tests.support.pipelines import CLEAN, MASKED
 
 INCLUDING = {
@@ -100,13 +101,13 @@ async def test_a_half_typed_line_keeps_the_findings_and_adds_few(editor, project
     assert set(now) & set(before)
 
 
-async def test_a_burst_of_edits_is_not_checked_one_by_one(editor):
-    session = await editor({"Jenkinsfile": CLEAN})
-    await session.open("Jenkinsfile")
-    for number in range(50):
-        session.send("Jenkinsfile", f"{MASKED}// {number}\n")
-    published = await session.client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
-    assert published.version > 2
+async def test_a_burst_of_edits_is_checked_once(monkeypatch):
+    server, checks = Server(), []
+    monkeypatch.setattr(server, "_publish", lambda: checks.append(1))
+    for _ in range(50):
+        server.check_soon()
+    await asyncio.sleep(PAUSE * 2)
+    assert checks == [1]
 
 
 @pytest.mark.parametrize(

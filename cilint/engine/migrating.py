@@ -97,7 +97,7 @@ def _check_against_source(
     if to is Platform.GITLAB and len(migration.text) > LONGEST_COMPARED:
         note = f"The output is past the self-check's limit of {LONGEST_COMPARED:,} characters. Review it by hand."
         migration.ledger.add(Row(Subject.SETTING, Status.MANUAL, source.source.span(0, 0), note))
-        return
+        return output
     differences = unexplained(source, output, migration)
     for difference in differences:
         note = f"The self-check found a difference that should not be there, which is a bug in cilint: {difference}"

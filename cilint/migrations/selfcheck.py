@@ -14,15 +14,19 @@ from cilint.ir.conditions import (
     AnyOf,
     Atom,
     Changed,
+    Condition,
+    Equals,
     Exists,
     atoms,
     bound,
 )
 from cilint.ir.describe import describe_scenario
+from cilint.ir.labels import parse_label, show_label
 from cilint.ir.pipeline import Job, Pipeline, Platform, When
 from cilint.ir.references import Kind, Reference
 from cilint.ir.scenario import subjects_of
 from cilint.ir.source import Span
+from cilint.ir.text import Text
 from cilint.migrations.glossary import glossary_for
 from cilint.migrations.ledger import Migration, Row, Status, Subject
 
@@ -154,7 +158,20 @@ class _Account:
         """Setting up a runner explains a narrower label, but never one that admits other machines."""
         old, new = (lines[0].label if lines else TRUE for lines in (difference.removed, difference.added))
         statuses = {row.status for row in rows if row.subject is Subject.LABEL}
-        return Status.MANUAL in statuses or (bool(statuses) and self.solver.implies(new or TRUE, old or TRUE))
+        meanings = (old or TRUE, self.spelled_out(old or TRUE, difference.condition))
+        return Status.MANUAL in statuses or (
+            bool(statuses) and any(self.solver.implies(new or TRUE, meaning) for meaning in meanings)
+        )
+
+    def spelled_out(self, label: Condition, when: Condition) -> Condition:
+        """The label with the value that a parameter must have there, which may be a whole expression."""
+        for test in atoms(when):
+            if isinstance(test, Equals) and test.value and self.solver.implies(when, test):
+                span = self.crossing.old.pipeline.source.span(0, 0)
+                before = show_label(label)
+                after = before.replace(Text.hole(test.subject, span).shown, test.value)
+                label = label if after == before else parse_label(Text.of(after, span))
+        return label
 
     def explains_guard(self, difference: Difference, own: list[Row], rows: list[Row]) -> bool:
         """The ledger may say that a job runs less often or is gone, and more often only if its script has the guard."""

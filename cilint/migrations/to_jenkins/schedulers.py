@@ -14,6 +14,7 @@ from cilint.migrations.to_jenkins.code import Argument, String, joined, slot, st
 from cilint.migrations.to_jenkins.environment import JobEnvironment
 from cilint.migrations.to_jenkins.tasks import Task
 
+_ONLY_LOOKS = r"(?m)(?:^|[;&|({]|\b(?:if|then|else|do) )\s*(?:echo|printf|cat|test|\[\[?) (?:\"[^\"\n]*\"|[^;&|\n])*"
 _SUBMITS = r"\b(sbatch|salloc|srun)\b"
 
 
@@ -43,6 +44,9 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
         for text in given.values():
             if is_local and (general or flags):
                 note = "Its tags are taken to name a runner that submits nothing, so the script runs on the agent."
+                job.notes.approximate(Subject.LABEL, text.span, note)
+            elif submits_itself:
+                note = "The script calls Slurm itself, so it runs on the agent with these settings in its environment."
                 job.notes.approximate(Subject.LABEL, text.span, note)
             else:
                 job.notes.exact(Subject.LABEL, text.span)
@@ -75,7 +79,7 @@ def submission(task: Task, job: JobEnvironment) -> Submission | None:
 
 def _is_passed_on(name: str, code: str, job: JobEnvironment) -> bool:
     """Whether the script gives the options to a scheduler itself."""
-    return name in job.mentioned and not re.search(rf"(?:\b(?:echo|printf|cat|test)\b|\[ ).*{name}", code)
+    return name in job.mentioned and (name not in code or name in re.sub(_ONLY_LOOKS, "", code))
 
 
 def _words(name: str, text: Text, job: JobEnvironment) -> String:

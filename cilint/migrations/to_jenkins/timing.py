@@ -125,5 +125,5 @@ def _retry(retry: Retry, task: Task) -> list[Call]:
         task.notes.approximate(Subject.FAILURE, retry.span, "Of the runner's failures, it retries only a lost agent.")
         found.append(call("retry", count=retry.attempts, conditions=Items((call("agent"), call("nonresumable")))))
     else:
-        task.notes.exact(Subject.FAILURE, retry.span)
+        task.notes.approximate(Subject.FAILURE, retry.span, "It tells the exit code from the failed step's message.")
     return found + ([call("retryExitCodes", retry.attempts, Code(str(numbers)))] if numbers else [])

@@ -221,3 +221,9 @@ def test_the_ledger_says_that_tagged_jobs_run_without_an_unread_include(make_pro
 def test_options_that_a_script_only_looks_at_still_reach_the_scheduler(make_project, use):
     source = f"job: {{script: ['{use}'], variables: {{NAME: --gres=gpu:4}}}}".replace("NAME", "SCHEDULER_PARAMETERS")
     assert "submitToSlurm('$SCHEDULER_PARAMETERS'" in migrated(make_project, source).text
+
+
+@pytest.mark.parametrize("use", ["./submit test $NAME", "echo $NAME; ./submit $NAME", "test -n a && ./submit $NAME"])
+def test_options_that_a_script_passes_on_are_not_submitted_twice(make_project, use):
+    source = f"job: {{script: ['{use}'], variables: {{NAME: --gres=gpu:4}}}}".replace("NAME", "SCHEDULER_PARAMETERS")
+    assert "submitToSlurm" not in migrated(make_project, source).text

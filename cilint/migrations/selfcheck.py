@@ -87,9 +87,9 @@ def _sentence(crossing: Crossing, difference: Difference) -> str:
 def _overlap(left: Span, right: Span | None) -> bool:
     return (
         right is not None
-        and left.source.path == right.source.path
         and left.start < right.end
         and right.start < left.end
+        and left.source.path == right.source.path
     )
 
 
@@ -128,7 +128,7 @@ class _Account:
         own = [row for job in pair.old for row in self.rows_by_job.get(job.name, ())]
         rows = own + self.rows_by_job.get(None, [])
         spans = [line.step.span if line.step else line.span for line in difference.removed]
-        near = [row for row in rows if any(_overlap(row.span, span) for span in spans)]
+        near = [row for span in set(spans) for row in rows if _overlap(row.span, span)]
         if aspect is Aspect.RUNS:
             is_stated = self.explains_guard(difference, own, rows)
         elif difference.removed and difference.removed[0].label is not None:

@@ -1,6 +1,5 @@
 """A migration's ledger: as a checklist for the terminal, and in full as Markdown or JSON."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from textwrap import indent
 from click import style
 
 from cilint.migrations.ledger import Ledger, Row, Status, Subject
-from cilint.output.formats import json_place
 from cilint.output.markdown import code, fenced, prose
 from cilint.output.terminal import one_line, place, printable, without_passwords
 
@@ -92,6 +90,10 @@ def render_markdown(ledger: Ledger, title: str) -> str:
 
 
 def render_json(ledger: Ledger) -> str:
+    import json
+
+    from cilint.output.formats import json_place
+
     rows = [
         {
             "subject": row.subject,

@@ -1,8 +1,6 @@
 """Writes files whole or not at all."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,6 +24,9 @@ def save_all(texts: Mapping[Path, str]) -> None:
 
 
 def _draft(target: Path, text: str, folders: ExitStack) -> Path:
+    import shutil
+    import tempfile
+
     if target.exists() and not target.is_file():
         raise OSError(0, "not a regular file")
     draft = Path(folders.enter_context(tempfile.TemporaryDirectory(dir=target.parent, prefix=".cilint-")), target.name)

@@ -70,3 +70,9 @@ def test_each_helper_is_followed_a_few_times_only(read):
     pipeline = read(f"def level0() {{ env.B == 'b' }}\n{levels}{calls}")
     assert len(conditions(pipeline)) == 50
     assert len(pipeline.observations.reads) <= 2 * 11
+
+
+def test_a_closure_rewrites_each_text_for_itself_and_sees_what_has_changed(read):
+    helper = "def plain(names) { names.collect { it.replace('-', '_') }.collect { it.replace('_', joint) }.join(' ') }"
+    code = "for (each in ['+', '/']) { joint = each; echo plain(['a-b', 'c-d']) }\n"
+    assert echoed(read(code + helper)) == ["a+b c+d", "a/b c/d"]

@@ -58,6 +58,7 @@ class SharedTerms(Side):
         super().__init__(pipeline, circumstances, other)
         self.glossary = glossary
         self.meanings = labels
+        self._variables: dict[Job, dict[str, list[Line]]] = {}
         self._by_form: dict[Job, dict[str, list[Command]]] = {}
         self._readers: dict[Job, tuple[Reader, list[Command]]] = {}
 
@@ -96,7 +97,10 @@ class SharedTerms(Side):
         return [(when, rewrite(label, meaning)) for when, label in super().labels(placement)]
 
     def variables(self, job: Job) -> dict[str, list[Line]]:
-        return {name: lines for (aspect, name), lines in self.facets(job).items() if aspect is Aspect.ENVIRONMENT}
+        if job not in self._variables:
+            facets = self.facets(job).items()
+            self._variables[job] = {name: lines for (aspect, name), lines in facets if aspect is Aspect.ENVIRONMENT}
+        return self._variables[job]
 
     def reading(self, job: Job) -> tuple[Reader, list[Command]]:
         """The job's commands, and the reader, which by then knows the variables that they set."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cilint.groovy import nodes
-from cilint.groovy.evaluation.calls import run_method
+from cilint.groovy.evaluation.calls import run_closure, run_method
 from cilint.groovy.evaluation.facts import NO_FACTS
 from cilint.groovy.evaluation.measures import topics_in, topics_of
-from cilint.groovy.evaluation.objects import Owner
-from cilint.groovy.evaluation.values import MISSING, Call, Either, Str, Symbolic, Truth, UndecidedError, Value
+from cilint.groovy.evaluation.objects import Closure, Owner
+from cilint.groovy.evaluation.values import MISSING, Call, Either, Str, Symbolic, Truth, UndecidedError, Unknown, Value
 from cilint.ir.references import Kind, Reference
+from cilint.ir.source import Span
 from cilint.jenkins.scripted.variables import ANY_NAME
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _PLAIN = (nodes.Block, nodes.If, nodes.Ternary, nodes.Constant, nodes.String, nodes.Chars, nodes.Interpolation)
 _GLOBALS = ("env", "params", "currentBuild")
+_REWRITES = ("replace", "replaceAll", "replaceFirst", "trim", "toLowerCase", "toUpperCase")
 _STEADY = (Kind.VARIABLE, Kind.PARAMETER, Kind.FACT)
 
 
@@ -32,6 +34,8 @@ class Formulas:
         self.runtime = runtime
         self._names: dict[nodes.Method, frozenset[str] | None] = {}  # those that it reads; None if it does more
         self._answers: dict[nodes.Method, _Answer] = {}
+        # For each text, the result and how many things could throw. None for a closure that does more than rewrite.
+        self._rewrites: dict[nodes.Closure, dict[Str, tuple[Value, int]] | None] = {}
 
     def value_of(self, owner: Owner, call: Call) -> Value:
         """MISSING if the call has to be followed like any other, as the first one always is."""
@@ -59,6 +63,24 @@ class Formulas:
             decided = runtime.facts.decide(answer.value.condition)
             return runtime.facts.settle(answer.value._replace(condition=decided))
         return runtime.facts.narrow(answer.value)
+
+    def run_closure(self, closure: Closure, arguments: list[Value], span: Span) -> Value:
+        """One that only rewrites its argument, as in `globs.collect { it.replace('*', '.*') }`, does each text once."""
+        runtime, node, text = self.runtime, closure.node, arguments[0] if len(arguments) == 1 else None
+        if type(text) is not Str or text.known is None or runtime.dead:
+            return run_closure(runtime, closure, arguments, span)
+        if node not in self._rewrites:
+            self._rewrites[node] = {} if _only_rewrites(node) else None
+        done = self._rewrites[node]
+        if done and text in done:
+            result, hazards = done[text]
+            runtime.hazards += hazards
+            return result
+        hazards, steps = runtime.hazards, len(runtime.steps)
+        result = run_closure(runtime, closure, arguments, span)
+        if done is not None and type(result) in (Str, Unknown) and len(runtime.steps) == steps:
+            done[text] = result, runtime.hazards - hazards
+        return result
 
     def _work_out(self, owner: Owner, method: nodes.Method, call: Call) -> Value:
         runtime = self.runtime
@@ -114,6 +136,18 @@ def _only_computes(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Unary):
         return node.operator == "!"
     return isinstance(node, (*_PLAIN, nodes.Binary, nodes.ListLiteral, nodes.Call))
+
+
+def _only_rewrites(closure: nodes.Closure) -> bool:
+    """Whether it is one chain of string methods on its parameter, with plain strings for their arguments."""
+    names = ["it"] if closure.parameters is None else [each.name for each in closure.parameters]
+    node = closure.statements[0] if len(closure.statements) == len(names) == 1 else None
+    while isinstance(node, nodes.Call) and node.name in _REWRITES:
+        given = (child for child in nodes.children(node) if child is not node.receiver)
+        if not all(isinstance(each, nodes.String) and each.value is not None for each in given):
+            return False
+        node = node.receiver
+    return isinstance(node, nodes.Name) and node.name in names
 
 
 def _is_steady(value: Value) -> bool:

@@ -6,7 +6,7 @@ from math import inf
 from cilint.groovy import nodes
 from cilint.groovy.evaluation.evaluator import Evaluator
 from cilint.groovy.evaluation.measures import topics_in
-from cilint.groovy.evaluation.objects import Owner, Script
+from cilint.groovy.evaluation.objects import Closure, Owner, Script
 from cilint.groovy.evaluation.uncertainty import kept_pieces
 from cilint.groovy.evaluation.values import MISSING, Call, Cell, Object, Str, Symbolic, Unknown, Value
 from cilint.ir import steps as ir
@@ -119,6 +119,9 @@ class Runtime(Evaluator):
     def dispatch(self, owner: Owner, call: Call) -> Value:
         value = self.formulas.value_of(owner, call)
         return super().dispatch(owner, call) if value is MISSING else value
+
+    def run_closure(self, closure: Closure, arguments: list[Value], span: Span) -> Value:
+        return self.formulas.run_closure(closure, arguments, span)
 
     def call_global(self, call: Call) -> Value:
         if library := self.libraries.variable(call.name, call.span):

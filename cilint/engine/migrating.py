@@ -10,6 +10,7 @@ from cilint.engine.inspection import inspect
 from cilint.engine.outcome import conclude
 from cilint.engine.reading import platform_of
 from cilint.errors import CilintError
+from cilint.ir import steps as ir
 from cilint.ir.pipeline import Pipeline, Platform
 from cilint.migrations import secrets
 from cilint.migrations.ledger import Ledger, Migration, Row, Status, Subject
@@ -18,7 +19,7 @@ from cilint.project.project import Project
 from cilint.project.saving import save_all
 from cilint.rules.rule import Family
 
-LONGEST_COMPARED = 500_000  # characters of GitLab output, whose scripts are all parsed and aligned
+LONGEST_COMPARED = 4_000_000  # characters in the scripts of all GitLab jobs, each of which is parsed and aligned
 ENTRY_NAMES = {Platform.JENKINS: "Jenkinsfile", Platform.GITLAB: ".gitlab-ci.yml"}
 PLATFORM_NAMES = {Platform.JENKINS: "Jenkins", Platform.GITLAB: "GitLab"}
 COMMENT_MARKS = {Platform.JENKINS: "//", Platform.GITLAB: "#"}
@@ -82,6 +83,11 @@ def _read_and_validate(target: Target, project: Project, workspace: Workspace) -
     return inspections[0].pipeline, outcome.findings
 
 
+def _script_length(pipeline: Pipeline) -> int:
+    shells = (step for job in pipeline.jobs for step, _ in ir.walk(job.steps) if isinstance(step, ir.Shell))
+    return sum(len(item.shown) for shell in shells for item in shell.items)
+
+
 def _check_against_source(
     source: Pipeline, migration: Migration, project: Project, to: Platform, workspace: Workspace
 ) -> Pipeline:
@@ -94,8 +100,8 @@ def _check_against_source(
     if refusals:
         reason = f"{PLATFORM_NAMES[to]} would refuse the result ({refusals[0].message})"
         raise CilintError(f"not migrated, because {reason}; this is a bug in cilint")
-    if to is Platform.GITLAB and len(migration.text) > LONGEST_COMPARED:
-        note = f"The output is past the self-check's limit of {LONGEST_COMPARED:,} characters. Review it by hand."
+    if to is Platform.GITLAB and _script_length(output) > LONGEST_COMPARED:
+        note = f"The scripts are past the self-check's limit of {LONGEST_COMPARED:,} characters. Review them by hand."
         migration.ledger.add(Row(Subject.SETTING, Status.MANUAL, source.source.span(0, 0), note))
         return output
     differences = unexplained(source, output, migration)

@@ -26,7 +26,7 @@ def test_no_difference_is_found(cilint, make_project, text):
 
 def test_output_past_the_limit_is_left_for_review(cilint, make_project, monkeypatch):
     make_project({"Jenkinsfile": FAILS_AGAIN})
-    monkeypatch.setattr(migrating, "LONGEST_COMPARED", 10)
+    monkeypatch.setattr(migrating, "LONGEST_COMPARED", 5)
     result = cilint("migrate", "Jenkinsfile", "--to", "gitlab")
     assert result.exit_code == 1
-    assert "limit of 10 characters" in result.stderr
+    assert "limit of 5 characters" in result.stderr

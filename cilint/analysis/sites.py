@@ -45,7 +45,7 @@ class Site:
 
     @property
     def clauses(self) -> list[str]:
-        return [site.clause for site in self.outward() if site.clause]
+        return [clause for site in self.outward() if site.block and (clause := site.clause)]
 
     @cached_property
     def condition(self) -> Condition:
@@ -85,8 +85,8 @@ class Sites:
             site = Site(*pending.pop(), order=len(self.all))
             self.all.append(site)
             self._by_type.setdefault(type(site.step), []).append(site)
-            for index, block in reversed(list(enumerate(site.step.blocks()))):
-                pending += [(step, site, index) for step in reversed(block)]
+            if blocks := site.step.blocks():
+                pending += [(step, site, index) for index, block in enumerate(blocks) for step in block][::-1]
         for site in reversed(self.all):
             site.end = site.end or site.order + 1
             if site.parent and not site.parent.end:

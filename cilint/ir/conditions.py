@@ -7,6 +7,7 @@ Build compound ones with `all_of`, `any_of` and `negate`, which fold constants.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -241,21 +242,23 @@ def rewrite(condition: Condition, replace: Callable[[Atom], Condition]) -> Condi
 
 def rewriter(replace: Callable[[Atom], Condition]) -> Callable[[Condition], Condition]:
     """A `rewrite` for many conditions, which does each part that they share once."""
-    done: dict[int, tuple[Condition, Condition]] = {}  # by identity, and holding the part so that it stays its own
+    return partial(_rewritten, replace, {})
 
-    def visit(part: Condition) -> Condition:
-        if id(part) not in done:
-            result = part
-            if isinstance(part, Atom):
-                result = replace(part)
-            elif isinstance(part, Not):
-                result = negate(visit(part.operand))
-            elif isinstance(part, Junction):
-                result = part.with_operands(map(visit, part.operands))
-            done[id(part)] = part, result
-        return done[id(part)][1]
 
-    return visit
+def _rewritten(
+    replace: Callable[[Atom], Condition], done: dict[int, tuple[Condition, Condition]], part: Condition
+) -> Condition:
+    """`done` is by identity, and holds each part so that its identity stays its own."""
+    if id(part) not in done:
+        result = part
+        if isinstance(part, Atom):
+            result = replace(part)
+        elif isinstance(part, Not):
+            result = negate(_rewritten(replace, done, part.operand))
+        elif isinstance(part, Junction):
+            result = part.with_operands([_rewritten(replace, done, operand) for operand in part.operands])
+        done[id(part)] = part, result
+    return done[id(part)][1]
 
 
 def bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool) -> Condition:

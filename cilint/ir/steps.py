@@ -363,4 +363,4 @@ def walk(steps: Steps, enclosing: Steps = ()) -> Iterator[tuple[Step, Steps]]:
         yield step, outer
         if blocks := step.blocks():
             inner = (*outer, step)
-            pending.extend((child, inner) for block in reversed(blocks) for child in reversed(block))
+            pending += [(child, inner) for block in reversed(blocks) for child in reversed(block)]

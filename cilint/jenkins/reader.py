@@ -46,6 +46,7 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
         if is_last or runtime.work <= 0 or (runtime.needs <= granted and not declared_late):
             break
         granted, expected = granted | runtime.needs, expected | pipeline.parameters
+        runtime.close()
     runtime.patience = inf
     pipeline.parameters_known = pipeline.parameters_known and bool(pipeline.parameters)
     pipeline.unreached = unreached_steps(runtime)
@@ -55,6 +56,7 @@ def read(source: Source, project: Project, fragment: bool = False) -> JenkinsPip
         handler.leaves_trace |= cell.read_at >= clock or cell.key is None or pipeline.is_fragment
     pipeline.comment = opening_comment(module)
     pipeline.symbols = [*collect_symbols(pipeline), *runtime.libraries.files.values()]
+    runtime.close()
     build_jobs(pipeline)
     return pipeline
 

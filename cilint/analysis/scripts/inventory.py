@@ -1,8 +1,8 @@
 """Finds every script that a pipeline runs: its steps, their child shells, and the project's files that they call."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from cilint.analysis.scripts.located import Located, Origin
@@ -42,7 +42,8 @@ class Inventory:
         self.sites = sites_of(pipeline, project)
         self.steps: list[Located] = []
         self._python_calls: list[PythonCall] = []
-        self._files: dict[str | None, Source | None] = {}
+        # No method, or each script would refer back to the inventory and only a costly collection would free them.
+        self._find: Callable[[str | None], Source | None] = cache(lambda path: project.find(path[1:]) if path else None)
         self._places: dict[Hashable, list[Site]] = {}
         self._directories = _directories(self.sites)
         self._seen: set[Hashable] = set()
@@ -111,11 +112,6 @@ class Inventory:
         if may_pass_a_limit(located.text) and located.is_posix:
             self.note_limit(located.span_of(0, 1), located.script.limit)
         return located
-
-    def _find(self, path: str | None) -> Source | None:
-        if path not in self._files:
-            self._files[path] = self.project.find(path[1:]) if path else None
-        return self._files[path]
 
     def _children(self, parent: Located) -> Iterator[Located]:
         paths = possible_children(parent.text) if parent.is_posix else ()

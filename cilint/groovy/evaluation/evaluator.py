@@ -168,7 +168,9 @@ class Evaluator(Machine):
     def read(self, cell: Cell) -> Value:
         self.note_read(cell)
         value: Value = self.facts.narrow(cell.value)
-        if type(value) is Unknown or type(value) is Either:
+        if type(value) is Unknown and value.need:
+            self.needs.add(value.need)
+        elif type(value) is Either:
             self.charged(value)
             self.needs.update(leaf.need for leaf in leaves(value) if type(leaf) is Unknown and leaf.need)
         return value

@@ -132,7 +132,7 @@ class State:
 
     def mark(self) -> Mark:
         self.clock += 1
-        return Mark(len(self.trail), self.clock, self.hazards, self.facts)
+        return tuple.__new__(Mark, (len(self.trail), self.clock, self.hazards, self.facts))
 
     def writes_since(self, mark: Mark) -> list[tuple[Cell, Any, int]]:
         self.work -= (len(self.trail) - mark.trail) >> 3

@@ -162,4 +162,4 @@ def piece_of(text: Str, start: int, end: int) -> Str:
 
 
 def spliced_via(pieces: Pieces, name: str) -> Pieces:
-    return tuple(piece if piece.via == name else tuple.__new__(type(piece), (*piece[:-1], name)) for piece in pieces)
+    return tuple([each if each.via == name else tuple.__new__(type(each), (*each[:-1], name)) for each in pieces])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cilint.groovy.evaluation.measures import size_of
@@ -34,10 +34,16 @@ class Str:
         self.pieces = pieces
         self.span = span
         self.interpolated = interpolated
-        texts = [piece.text for piece in pieces if type(piece) is Literal]
-        self.known = "".join(texts) if len(texts) == len(pieces) else None
-        self.weight, self.length = size_of(pieces) if self.known is None else (len(pieces), len(self.known))
-        self.varies = self.known is None and any(type(piece) is Choice for piece in pieces)
+        texts = []
+        self.varies = False
+        for piece in pieces:
+            if type(piece) is Literal:
+                texts.append(piece.text)
+            elif type(piece) is Choice:
+                self.varies = True
+        written = "".join(texts)
+        self.known = written if len(texts) == len(pieces) else None
+        self.weight, self.length = size_of(pieces) if self.varies else (len(pieces), len(written))
 
     @property
     def text(self) -> Text:
@@ -233,26 +239,37 @@ class UndecidedError(Exception):
         self.condition = condition
 
 
-def leaves(value: Value) -> Iterator[Value]:
-    if isinstance(value, Either):
-        yield from leaves(value.then)
-        yield from leaves(value.otherwise)
-    else:
-        yield value
+def leaves(value: Value) -> Sequence[Value]:
+    if type(value) is not Either:
+        return (value,)
+    found: list[Value] = []
+    pending: list[Value] = [value]
+    while pending:
+        case = pending.pop()
+        if type(case) is Either:
+            pending += case.otherwise, case.then
+        else:
+            found.append(case)
+    return found
 
 
 def is_map(value: Value) -> bool:
     return isinstance(value, Collection) and value.kind == "map"
 
 
+_TYPES: dict[type, str] = {
+    **dict.fromkeys((Str, LiveStr), "string"),
+    **dict.fromkeys((bool, Truth), "boolean"),
+    **dict.fromkeys((int, Fractional), "number"),
+    type(None): "null",
+    Unknown: "unknown",
+}
+
+
 def type_of(value: Value) -> str:
     """One of string, boolean, number, null, list, map or unknown."""
-    if isinstance(value, Str):
-        return "string"
-    if isinstance(value, bool | Truth):
-        return "boolean"
-    if isinstance(value, int | Fractional):
-        return "number"
+    if found := _TYPES.get(type(value)):
+        return found
     if isinstance(value, Symbolic):
         return value.type
     if isinstance(value, Collection):
@@ -260,7 +277,7 @@ def type_of(value: Value) -> str:
     if isinstance(value, Either):
         types = set(map(type_of, leaves(value)))
         return types.pop() if len(types) == 1 else "unknown"
-    return "null" if value is None else "unknown"
+    return "unknown"
 
 
 def key_of(value: Value) -> Hashable:

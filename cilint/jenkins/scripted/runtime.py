@@ -81,6 +81,10 @@ class Runtime(Evaluator):
             "Utils": Decorator("markStageSkippedForConditional"),
         }
 
+    def close(self) -> None:
+        """Lets go of the pipeline. Its parts refer to the runtime, so only a costly collection would free it."""
+        vars(self).clear()
+
     def global_value(self, name: str, span: Span) -> Value:
         if found := self.libraries.variable(name, span) or self.globals.get(name):
             return found

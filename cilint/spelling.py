@@ -1,4 +1,4 @@
-"""Names in messages: suggestions for misspelt ones, and lists."""
+"""How names, lists and durations are put into words."""
 
 from collections.abc import Iterable
 
@@ -46,3 +46,8 @@ def listed(names: Iterable[object], word: str = "or", most: int = 12) -> str:
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1} more"]
     return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def in_largest_unit(seconds: int, units: tuple[str, str, str]) -> tuple[int, str]:
+    """A whole number of hours, minutes or seconds, with that unit's name."""
+    return next((seconds // size, unit) for size, unit in zip((3600, 60, 1), units, strict=True) if not seconds % size)

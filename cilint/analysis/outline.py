@@ -14,6 +14,7 @@ from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Literal, Piece, Text
 from cilint.records import record
+from cilint.spelling import in_largest_unit
 
 END = "end"
 
@@ -125,8 +126,8 @@ def _fields(value: Any, main: str) -> list[tuple[str, Any]]:
 
 
 def duration(seconds: int) -> str:
-    size, unit = next(unit for unit in ((3600, "h"), (60, "min"), (1, "s")) if not seconds % unit[0])
-    return f"{seconds // size} {unit}"
+    count, unit = in_largest_unit(seconds, ("h", "min", "s"))
+    return f"{count} {unit}"
 
 
 def outline(view: View, job: Job) -> list[Line]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, is_not
 from typing import TYPE_CHECKING
 
 from cilint.ir.references import Reference
@@ -263,18 +263,25 @@ def _rewritten(
 
 def bound(condition: Condition, is_loose: Callable[[Atom], bool], is_upper: bool) -> Condition:
     """The condition at its widest or its narrowest, whatever the loose atoms come to."""
-    done: dict[tuple[int, bool], Condition] = {}
+    return bounder(is_loose, is_upper)(condition)
 
-    def visit(part: Condition, upper: bool) -> Condition:
+
+def bounder(is_loose: Callable[[Atom], bool], is_upper: bool) -> Callable[[Condition], Condition]:
+    """A `bound` for many conditions, which does each part that they share once."""
+    done: dict[tuple[int, bool], tuple[Condition, Condition]] = {}  # keeps each part, and so its id
+
+    def visit(part: Condition, upper: bool = is_upper) -> Condition:
         if (id(part), upper) not in done:
             result = part
             if isinstance(part, Atom) and is_loose(part):
                 result = constant(upper)
-            elif isinstance(part, Not):
-                result = negate(visit(part.operand, not upper))
+            elif isinstance(part, Not) and (inner := visit(part.operand, not upper)) is not part.operand:
+                result = negate(inner)
             elif isinstance(part, Junction):
-                result = part.with_operands([visit(each, upper) for each in part.operands])
-            done[id(part), upper] = result
-        return done[id(part), upper]
+                operands = [visit(operand, upper) for operand in part.operands]
+                if any(map(is_not, operands, part.operands)):
+                    result = part.with_operands(operands)
+            done[id(part), upper] = part, result
+        return done[id(part), upper][1]
 
-    return visit(condition, is_upper)
+    return visit

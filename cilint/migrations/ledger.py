@@ -52,6 +52,23 @@ class Ledger:
 
 
 @record
+class RowWriter:
+    """Writes rows on behalf of some of the source's jobs."""
+
+    ledger: Ledger
+    jobs: tuple[str, ...] = ()
+
+    def exact(self, subject: Subject, span: Span, note: str = "") -> None:
+        self.ledger.add(Row(subject, Status.EXACT, span, note), *self.jobs)
+
+    def approximate(self, subject: Subject, span: Span, note: str) -> None:
+        self.ledger.add(Row(subject, Status.APPROXIMATE, span, note), *self.jobs)
+
+    def setup(self, subject: Subject, span: Span, note: str, snippet: str = "") -> None:
+        self.ledger.add(Row(subject, Status.SETUP, span, note, snippet), *self.jobs)
+
+
+@record
 class Migration:
     text: str
     ledger: Ledger

@@ -60,10 +60,6 @@ def _literal(atom: Atom, holds: bool) -> Condition:
     return atom if holds else Not(atom)
 
 
-def conjuncts(condition: Condition) -> tuple[Condition, ...]:
-    return condition.operands if isinstance(condition, All) else () if condition is TRUE else (condition,)
-
-
 def disjuncts(condition: Condition) -> tuple[Condition, ...]:
     return condition.operands if isinstance(condition, AnyOf) else (condition,)
 

@@ -6,13 +6,14 @@ from itertools import chain, count
 
 from cilint.ir import steps as ir
 from cilint.ir.conditions import Exists, atoms
+from cilint.ir.describe import quote_code
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.ir.text import Choice, Literal, Text
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import gitlab_variable_for, table, variables_to
-from cilint.migrations.to_gitlab.account import Account, UntranslatableError, excerpt
+from cilint.migrations.to_gitlab.account import Account, UntranslatableError
 from cilint.migrations.to_gitlab.survey import RESULT_FLAGS, each, references
 
 MACHINE_VARIABLES = frozenset(("HOME", "PATH", "PWD", "USER", "SHELL", "HOSTNAME", "LANG", "TMPDIR"))
@@ -177,11 +178,11 @@ class Names:
         if kind is Kind.UNKNOWN:
             known = table("steps")["expressions"].get(name)
             if not known:
-                raise UntranslatableError(f"the value of {excerpt(name)} is not known")
+                raise UntranslatableError(f"the value of {quote_code(name)} is not known")
             account.approximate(Subject.VARIABLE, span, f"`{name}` became `{known}`, the nearest that GitLab has.")
             return str(known)
         if not is_name(name):
-            raise UntranslatableError(f"{excerpt(name)} cannot be the name of a variable")
+            raise UntranslatableError(f"{quote_code(name)} cannot be the name of a variable")
         if kind is Kind.SECRET or name in self.parameters:
             return name
         if name in variables_to("gitlab"):

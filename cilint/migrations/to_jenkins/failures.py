@@ -8,7 +8,19 @@ from collections.abc import Callable
 from functools import reduce
 from operator import or_
 
-from cilint.ir.conditions import FALSE, TRUE, All, AnyOf, Atom, Condition, Equals, all_of, any_of, atoms, negate
+from cilint.ir.conditions import (
+    FALSE,
+    TRUE,
+    AnyOf,
+    Atom,
+    Condition,
+    Equals,
+    all_of,
+    any_of,
+    atoms,
+    conjuncts,
+    negate,
+)
 from cilint.ir.pipeline import Start, When
 from cilint.ir.references import Kind, Reference
 from cilint.ir.solver import Solver
@@ -115,22 +127,18 @@ def _records_of(unit: Unit) -> tuple[Failed, Failed]:
     return Failed(unit.name, False), Failed(unit.task.group, True)
 
 
-def terms_of(condition: Condition) -> tuple[Condition, ...]:
-    return condition.operands if isinstance(condition, All) else () if condition is TRUE else (condition,)
-
-
 def _says_success(guard: Condition) -> bool:
-    return negate(BUILD_FAILED) in terms_of(guard)
+    return negate(BUILD_FAILED) in conjuncts(guard)
 
 
 def _by_result(guard: Condition, by_atom: dict[Condition, int], earlier: int) -> Condition | None:
     """The guard in terms of the result, if it says only that none or that some of the earlier jobs failed."""
-    tests = [term for term in terms_of(guard) if any(atom in by_atom for atom in atoms(term))]
+    tests = [term for term in conjuncts(guard) if any(atom in by_atom for atom in atoms(term))]
     for result in (BUILD_FAILED, negate(BUILD_FAILED)):
         failure = all_of(*tests) if result is BUILD_FAILED else any_of(*map(negate, tests))
         records = failure.operands if isinstance(failure, AnyOf) else (failure,)
         if all(each in by_atom for each in records) and reduce(or_, (by_atom[each] for each in records)) == earlier:
-            return all_of(*(term for term in terms_of(guard) if term not in tests), result)
+            return all_of(*(term for term in conjuncts(guard) if term not in tests), result)
     return None
 
 

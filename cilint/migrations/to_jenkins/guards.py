@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from operator import is_not
 
 from cilint.ir import globs
 from cilint.ir.conditions import (
@@ -18,10 +17,7 @@ from cilint.ir.conditions import (
     Matches,
     Not,
     Same,
-    all_of,
-    any_of,
     atoms,
-    constant,
     negate,
 )
 from cilint.ir.references import BRANCH, DEFAULT_BRANCH, EVENT, MERGE_REQUEST, REF_NAME, REQUEST, Kind, Reference
@@ -176,27 +172,6 @@ def can_write(atom: Atom) -> bool:
     if isinstance(atom, Equals | Matches):
         return atom.subject.kind is not Kind.UNKNOWN and not atom.subject.transforms
     return isinstance(atom, Exists) or (isinstance(atom, Changed) and "${_unknown_}" not in atom.compare_to)
-
-
-def widener(is_unknown: Callable[[Atom], bool]) -> Callable[[Condition], Condition]:
-    """Gives, for a condition, one without unknown atoms that holds wherever it may."""
-    done: dict[tuple[int, bool], tuple[Condition, Condition]] = {}  # keeps each part, and so its id
-
-    def bound(part: Condition, upper: bool = True) -> Condition:
-        if (id(part), upper) not in done:
-            result = part
-            if isinstance(part, Atom) and is_unknown(part):
-                result = constant(upper)
-            elif isinstance(part, Not) and (inner := bound(part.operand, not upper)) is not part.operand:
-                result = negate(inner)
-            elif isinstance(part, Junction):
-                operands = [bound(operand, upper) for operand in part.operands]
-                if any(map(is_not, operands, part.operands)):
-                    result = (all_of if isinstance(part, All) else any_of)(*operands)
-            done[id(part), upper] = part, result
-        return done[id(part), upper][1]
-
-    return bound
 
 
 def _kind(atom: Atom) -> tuple[str, ...]:

@@ -2,26 +2,16 @@
 
 from cilint.ir.pipeline import Unread
 from cilint.ir.source import Span
-from cilint.migrations.ledger import Ledger, Row, Status, Subject
+from cilint.migrations.ledger import Ledger, Row, RowWriter, Status, Subject
 from cilint.migrations.to_jenkins.code import Comment, Statement, Statements, call
 
 MOST_QUOTED_LINES = 40
 
 
-class Notes:
+class Notes(RowWriter):
     def __init__(self, ledger: Ledger, *jobs: str) -> None:
-        self.ledger = ledger
-        self.jobs = jobs
+        super().__init__(ledger, jobs)
         self.untranslated: dict[Span, str] = {}
-
-    def exact(self, subject: Subject, span: Span) -> None:
-        self.ledger.add(Row(subject, Status.EXACT, span), *self.jobs)
-
-    def approximate(self, subject: Subject, span: Span, note: str) -> None:
-        self.ledger.add(Row(subject, Status.APPROXIMATE, span, note), *self.jobs)
-
-    def setup(self, subject: Subject, span: Span, note: str, snippet: str = "") -> None:
-        self.ledger.add(Row(subject, Status.SETUP, span, note, snippet), *self.jobs)
 
     def manual(self, subject: Subject, span: Span, note: str) -> None:
         self.ledger.add(Row(subject, Status.MANUAL, span, note), *self.jobs)

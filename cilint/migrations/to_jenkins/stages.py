@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from cilint.ir.conditions import Condition, all_of, negate
+from cilint.ir.conditions import Condition, all_of, conjuncts, negate
 from cilint.migrations.to_jenkins import matrices
 from cilint.migrations.to_jenkins.code import (
     Argument,
@@ -20,7 +20,6 @@ from cilint.migrations.to_jenkins.code import (
     walk,
 )
 from cilint.migrations.to_jenkins.environment import axes_of
-from cilint.migrations.to_jenkins.failures import terms_of
 from cilint.migrations.to_jenkins.guards import LONGEST_INLINE, Guards
 from cilint.migrations.to_jenkins.layout import Chain, Phase, Unit
 from cilint.migrations.to_jenkins.naming import Names, common_start, owner
@@ -67,7 +66,7 @@ class Stages:
         for unit in units:
             task = unit.task
             title = next((title for title, _ in titles[task.present].most_common(1)), unit.name)
-            self.terms[unit] = terms_of(
+            self.terms[unit] = conjuncts(
                 all_of(self.exists, self._named(task.present, title, uses[task.present]), unit.guard)
             )
 

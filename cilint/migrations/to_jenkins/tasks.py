@@ -96,7 +96,7 @@ def gather(pipeline: GitLabPipeline, ledger: Ledger) -> list[Task]:
 def _add_tasks(pipeline: GitLabPipeline, ledger: Ledger, parent: Task | None, made: list[Task]) -> list[Task]:
     """Gives the pipeline's own jobs, and adds them and those of its children to `made`."""
     prefix = f"{parent.name} / " if parent else ""
-    outer = all_of(parent.present, pipeline.trigger.condition if pipeline.trigger else TRUE) if parent else TRUE
+    outer = all_of(parent.present, pipeline.condition) if parent else TRUE
     own: dict[str, Task] = {}
     for job in pipeline.jobs:
         notes = Notes(ledger, *(parent.notes.jobs if parent else (job.name,)))

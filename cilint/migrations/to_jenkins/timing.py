@@ -13,6 +13,7 @@ from cilint.migrations.to_jenkins.code import Call, Clause, Code, Items, Stateme
 from cilint.migrations.to_jenkins.environment import JobEnvironment
 from cilint.migrations.to_jenkins.layout import Unit
 from cilint.migrations.to_jenkins.tasks import Task, is_optional
+from cilint.spelling import in_largest_unit
 
 _ABOUT_THE_SCRIPT = ("always", "script_failure")
 
@@ -47,8 +48,8 @@ def gate(task: Task, job: JobEnvironment, name: str) -> Statements:
 
 
 def _duration(seconds: int) -> dict[str, int | str]:
-    size, unit = next(pair for pair in ((3600, "HOURS"), (60, "MINUTES"), (1, "SECONDS")) if seconds % pair[0] == 0)
-    return {"time": seconds // size, "unit": unit}
+    count, unit = in_largest_unit(seconds, ("HOURS", "MINUTES", "SECONDS"))
+    return {"time": count, "unit": unit}
 
 
 def with_limits(task: Task, body: Statements) -> Statements:

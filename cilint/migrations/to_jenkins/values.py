@@ -17,6 +17,7 @@ from cilint.ir.conditions import (
     all_of,
     any_of,
     atoms,
+    bounder,
     negate,
 )
 from cilint.ir.pipeline import Parameter
@@ -28,7 +29,7 @@ from cilint.ir.text import Choice, Hole, Literal, Piece, Text
 from cilint.migrations.ledger import Ledger, Subject
 from cilint.migrations.tables import table
 from cilint.migrations.to_jenkins.code import Assignment, Clause, Code, String, is_late, string
-from cilint.migrations.to_jenkins.guards import Guards, can_write, member, variable_name, widener
+from cilint.migrations.to_jenkins.guards import Guards, can_write, member, variable_name
 from cilint.migrations.to_jenkins.meanings import Level, Meanings, Origin, or_empty
 from cilint.migrations.to_jenkins.notes import Notes
 from cilint.migrations.to_jenkins.printing import INDENT, flat
@@ -60,7 +61,7 @@ class Values:
         self.functions = functions
         self.switches = {name for name, parameter in parameters.items() if parameter.type == "boolean"}
         self.guards = Guards(self._code_of, self.switches, functions)
-        self._widened = widener(self._is_unknown)
+        self._widened = bounder(self._is_unknown, is_upper=True)
         self.compares_with: dict[str, String] = {}  # an empty name is the usual base
         self.lists_files = False
         self.needs_commit_early = False

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, HasLabel
+from cilint.ir.conditions import TRUE, HasLabel, conjuncts
 from cilint.ir.pipeline import When
 from cilint.migrations.carried import derived_tag
-from cilint.migrations.to_gitlab.formulas import conjuncts
 from cilint.migrations.to_gitlab.layout.unit import Unit
 
 LONGEST_NAME = 100

@@ -17,13 +17,14 @@ from cilint.ir.conditions import (
     all_of,
     any_of,
     atoms,
+    conjuncts,
 )
 from cilint.ir.references import Kind, Reference
 from cilint.ir.source import Span
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import variables_to
 from cilint.migrations.to_gitlab.account import Account, UntranslatableError
-from cilint.migrations.to_gitlab.formulas import Blank, conjuncts, disjuncts, for_writing, widen
+from cilint.migrations.to_gitlab.formulas import Blank, disjuncts, for_writing, widen
 from cilint.migrations.to_gitlab.names import MACHINE_VARIABLES, Names, is_name
 from cilint.migrations.to_gitlab.survey import references
 

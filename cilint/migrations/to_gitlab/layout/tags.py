@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from cilint.ir.conditions import Equals, HasLabel, Opaque, all_of, atoms, negate
+from cilint.ir.conditions import Equals, HasLabel, Opaque, all_of, atoms, conjuncts, negate
+from cilint.ir.describe import quote_code
 from cilint.ir.labels import parse_label, show_label
 from cilint.ir.placement import Placement
 from cilint.ir.references import Kind
 from cilint.ir.text import Hole, Literal, Text
 from cilint.migrations.carried import LABEL_COMMENT, derived_tag
-from cilint.migrations.to_gitlab.account import UntranslatableError, excerpt
-from cilint.migrations.to_gitlab.formulas import conjuncts
+from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.names import Names
 from cilint.migrations.to_gitlab.script.values import Values, joined, merged
 from cilint.migrations.to_gitlab.survey import references
@@ -77,13 +77,13 @@ def tags_for(
     for part in conjuncts(placement.label):
         unknown = next((atom for atom in atoms(part) if isinstance(atom, Opaque)), None)
         if unknown:
-            raise UntranslatableError(f"the label {excerpt(unknown.code)} is not known")
+            raise UntranslatableError(f"the label {quote_code(unknown.code)} is not known")
         expression = show_label(part)
         if isinstance(part, HasLabel) and part.name.shown not in renames:
             tag = Commented(_tag_name(part.name, values))
         elif any(references(part)):
             raise UntranslatableError(
-                f"{excerpt(expression)} has a variable inside an OR or a NOT, and tags have neither"
+                f"{quote_code(expression)} has a variable inside an OR or a NOT, and tags have neither"
             )
         else:
             derived = derived_tag(part)
@@ -101,5 +101,5 @@ def _tag_name(name: Text, values: Values) -> str:
     if tag is None or any(
         reference.name in ("NODE_NAME", "EXECUTOR_NUMBER", "WORKSPACE") for reference in references(name)
     ):
-        raise UntranslatableError(f"the label {excerpt(name.shown)} is known only at run time")
+        raise UntranslatableError(f"the label {quote_code(name.shown)} is known only at run time")
     return tag

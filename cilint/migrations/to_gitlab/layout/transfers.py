@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from cilint.ir import steps as ir
-from cilint.ir.conditions import TRUE, any_of
+from cilint.ir.conditions import TRUE, any_of, conjuncts
 from cilint.ir.gpus import needs_gpu
 from cilint.ir.pipeline import When
 from cilint.ir.placement import Placement
@@ -14,7 +14,6 @@ from cilint.jenkins.parts import Part, needs_machine
 from cilint.migrations.ledger import Subject
 from cilint.migrations.to_gitlab import survey
 from cilint.migrations.to_gitlab.account import Account
-from cilint.migrations.to_gitlab.formulas import conjuncts
 from cilint.migrations.to_gitlab.layout.runners import docker_settings
 from cilint.migrations.to_gitlab.layout.unit import Unit
 from cilint.migrations.to_gitlab.script.files import STASHES

@@ -18,14 +18,15 @@ from cilint.migrations.to_gitlab.script.job import Scope
 from cilint.migrations.to_gitlab.script.manual import left_out
 from cilint.migrations.to_gitlab.script.values import Values, joined
 from cilint.migrations.to_gitlab.survey import each, has_effect, only_tells
+from cilint.spelling import in_largest_unit
 
 if TYPE_CHECKING:
     from cilint.migrations.to_gitlab.script.writer import Writer
 
 
 def duration(seconds: int) -> str:
-    size, unit = next((size, unit) for size, unit in ((3600, "h"), (60, "m"), (1, "s")) if seconds % size == 0)
-    return f"{seconds // size}{unit}" if seconds else "1s"
+    count, unit = in_largest_unit(seconds, ("h", "m", "s"))
+    return f"{count}{unit}" if seconds else "1s"
 
 
 def write_block(writer: Writer, step: Step, values: Values, scope: Scope) -> Code:

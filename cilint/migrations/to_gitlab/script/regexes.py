@@ -2,7 +2,8 @@
 
 import re
 
-from cilint.migrations.to_gitlab.account import UntranslatableError, excerpt
+from cilint.ir.describe import quote_code
+from cilint.migrations.to_gitlab.account import UntranslatableError
 
 _CLASSES = {"d": "0-9", "w": "A-Za-z0-9_", "s": "[:space:]"}
 _PLAIN = {"(?:": "(", "(?s:": "(", r"\A": "^", r"\z": "$", r"\b": r"\b", r"\t": "\t"}
@@ -19,7 +20,7 @@ def extended(pattern: str, greed_matters: bool = False) -> tuple[str, bool]:
     assert flags
     parts = [_token(token, greed_matters) for token in re.findall(_TOKEN, pattern[flags.end() :])]
     if None in parts:
-        raise UntranslatableError(f"the shell has no form of the regular expression {excerpt(pattern)}")
+        raise UntranslatableError(f"the shell has no form of the regular expression {quote_code(pattern)}")
     return "".join(filter(None, parts)), "i" in flags[0]
 
 

@@ -3,6 +3,7 @@
 import re
 
 from cilint.ir import steps as ir
+from cilint.ir.describe import quote_code
 from cilint.ir.gpus import is_device_list
 from cilint.ir.placement import Value
 from cilint.ir.references import Kind, Reference
@@ -11,7 +12,7 @@ from cilint.ir.text import Literal, Text
 from cilint.jenkins.parameters import literal_of
 from cilint.migrations.ledger import Subject
 from cilint.migrations.tables import table
-from cilint.migrations.to_gitlab.account import UntranslatableError, excerpt
+from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.names import is_name, upper_snake
 from cilint.migrations.to_gitlab.script import code
 from cilint.migrations.to_gitlab.script.actions import tool_home
@@ -32,7 +33,7 @@ _ROLES = {
 
 def export(name: str, value: Text, values: Values) -> Code:
     if not is_name(name):
-        raise UntranslatableError(f"{excerpt(name)} cannot be the name of a shell variable")
+        raise UntranslatableError(f"{quote_code(name)} cannot be the name of a shell variable")
     return [*values.assignment(name, value, "export "), *unset_if_empty(name, value)]
 
 

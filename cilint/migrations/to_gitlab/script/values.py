@@ -25,11 +25,12 @@ from cilint.ir.conditions import (
     negate,
     rewrite,
 )
+from cilint.ir.describe import quote_code
 from cilint.ir.references import RESULT, Kind, Reference, Transform
 from cilint.ir.source import Span
 from cilint.ir.steps import Result
 from cilint.ir.text import Choice, Hole, Literal, Piece, Text
-from cilint.migrations.to_gitlab.account import UntranslatableError, excerpt
+from cilint.migrations.to_gitlab.account import UntranslatableError
 from cilint.migrations.to_gitlab.formulas import Blank, for_writing
 from cilint.migrations.to_gitlab.names import is_name
 from cilint.migrations.to_gitlab.script import regexes
@@ -243,7 +244,7 @@ class Values:
             case Exists():
                 path = re.sub(r"\\(.)", r"\1", atom.glob)
                 return f"[ {denial}-e {quote(path)} ]"
-        raise UntranslatableError(f"the test {excerpt(atom.code if isinstance(atom, Opaque) else '')} is not known")
+        raise UntranslatableError(f"the test {quote_code(atom.code if isinstance(atom, Opaque) else '')} is not known")
 
 
 def _with_fields(transforms: tuple[Transform, ...]) -> list[Transform]:

@@ -49,7 +49,7 @@ class Formulas:
         if not keys.isdisjoint(runtime.environment.assigned):
             return MISSING
         layers = (layer for layer in runtime.environment.layers if not keys.isdisjoint(layer))
-        inputs = [owner, *layers, *map(runtime.parameters.declared, names)]
+        inputs: list[object] = [owner, *layers, *map(runtime.parameters.declared, names)]
         answer = self._answers.get(method)
         if not (answer and _still_holds(answer, inputs)):
             value = self._work_out(owner, method, call)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -155,8 +156,11 @@ class Reader:
             return (_plain(text),)
         filled = text
         for _ in range(3):
-            if len(filled) < LONGEST_EXPANSION and ("$" in filled or "%" in filled):
+            before = filled
+            if len(filled) < LONGEST_EXPANSION:
                 filled = _VARIABLE.sub(lambda match: self.values.get(match[match.lastindex or 0], match[0]), filled)
+            if filled == before:
+                break
         versions = dict.fromkeys((text, _VARIABLE.sub(blanked, text), filled))
         return tuple(dict.fromkeys(_plain(_VARIABLE.sub(named, each)) for each in versions))
 
@@ -188,7 +192,7 @@ class Reader:
             self.functions |= script.functions.keys()
             self.called |= script.calls.keys()
             for name, function in script.functions.items():
-                if not re.search(r"\$\{?[1-9@*]|\(cat\)", _own_words(function)):
+                if not _takes_input(function):
                     self.procedures[name] = function.body
             # A script that reads a status decides for itself what a failure means.
             yield from self._in_body(line, script.body, state, "$?" in text)
@@ -207,7 +211,7 @@ class Reader:
 
     def _in_body(self, line: Line, body: sh.Body, state: _State, reads_status: bool) -> Iterator[Command]:
         for statement in body:
-            is_forgiven = any(
+            is_forgiven = bool(statement.operators) and any(
                 _forgives(operator.name, pipe)
                 for operator, pipe in zip(statement.operators, statement.pipes[1:], strict=True)
             )
@@ -217,9 +221,8 @@ class Reader:
                     is_hidden = is_lost or (
                         command is not pipe.commands[-1] and not state.pipefail and not reads_status
                     )
-                    inner = state._replace(
-                        is_tolerated=state.is_tolerated or is_hidden, is_tested=state.is_tested or bool(index)
-                    )
+                    inner = state._replace(is_tolerated=True) if is_hidden and not state.is_tolerated else state
+                    inner = inner._replace(is_tested=True) if index else inner
                     yield from self._in_command(line, command, inner, reads_status)
                     if isinstance(command, sh.Simple) and command.name == "set":
                         state = _with_options(state, command.arguments)
@@ -285,8 +288,10 @@ def _plain(text: str) -> str:
     return " ".join(text.replace('"', "").replace("'", "").replace("\\", "").split())
 
 
-def _own_words(function: sh.Function) -> str:
-    return " ".join(word.text for command in sh.commands(function.body) for word in command.own_words())
+@lru_cache(maxsize=1024)
+def _takes_input(function: sh.Function) -> bool:
+    words = " ".join(word.text for command in sh.commands(function.body) for word in command.own_words())
+    return bool(re.search(r"\$\{?[1-9@*]|\(cat\)", words))
 
 
 def has_commands(block: ir.Block) -> bool:

@@ -53,6 +53,7 @@ class Crossing(Comparison):
         )
         self.glossary = glossary
         self.jobs = jobs
+        self._mentioned: dict[tuple[Job, bool], tuple[set[str], list[str]]] = {}
         self.only_losses = jobs is not None
         for name, parameter in (new.parameters | old.parameters).items():
             if parameter.choices:
@@ -257,21 +258,27 @@ class Crossing(Comparison):
     def mentions(self, job: Job, side: SharedTerms, owner: Job, text: Text) -> bool:
         """Whether the job has another's text: in its own placement, in a command, or left to its runner."""
         wanted = side.reading(owner)[0]
+        has_registry = any(each.container and "registryUrl" in each.container.settings for each in owner.placements)
+        if (job, has_registry) not in self._mentioned:
+            self._mentioned[job, has_registry] = self.mentioned(job, has_registry)
+        placed, prose = self._mentioned[job, has_registry]
+        for form in wanted.forms(wanted.script(text)):
+            holders = prose
+            for word in (f" {word}" for word in _words(form)):
+                holders = [other for other in holders if word in other]
+            if holders or any(may_be_same(form, other) for other in placed):
+                return True
+        return False
+
+    def mentioned(self, job: Job, has_registry: bool) -> tuple[set[str], list[str]]:
+        """The texts of the job's placement, and all its texts, each after a space."""
         reader, commands = self.side(job).reading(job)
-        placed = [form for line in self.surroundings(job) for form in reader.forms(reader.script(line.text))]
+        placed = {form for line in self.surroundings(job) for form in reader.forms(reader.script(line.text))}
         carried = [self.glossary.docker_arguments(placement) or "" for placement in job.placements]
-        prose = [
-            *placed,
-            *(form for each in commands for form in each.forms),
-            *(form for each in carried for form in reader.forms(each)),
-        ]
-        if any(each.container and "registryUrl" in each.container.settings for each in owner.placements):
-            prose += [re.sub(r"(?<!\S)[^\s/]+/", "", form) for form in prose]  # Jenkins names the registry apart
-        return any(
-            any(may_be_same(form, other) for other in placed)
-            or any(all(f" {word}" in f" {other}" for word in _words(form)) for other in prose)
-            for form in wanted.forms(wanted.script(text))
-        )
+        prose = placed.union(*(each.forms for each in commands), *map(reader.forms, carried))
+        if has_registry:
+            prose |= {re.sub(r"(?<!\S)[^\s/]+/", "", form) for form in prose}  # Jenkins names the registry apart
+        return placed, [f" {form}" for form in prose]
 
     def start_changes(self, link: Pair) -> Iterator[Difference]:
         (old,), (new,) = link

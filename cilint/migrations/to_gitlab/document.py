@@ -19,7 +19,7 @@ _KEY_ORDER = (
 _FLOW_LISTS = ("tags", "options", "entrypoint", "dependencies", "needs", "when", "exclude")
 # What Psych, GitLab's parser, or another could take for a boolean, null, number, date or symbol.
 _RETYPED = re.compile(r"(?i)(y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(inf|nan)|:.*|[-+.]?\d[\w.,:+ -]*)?\Z")
-_UNPRINTABLE = re.compile(r"[^\n\t -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\U00010000-\U0010ffff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def _scalar(text: str) -> object:

@@ -14,6 +14,7 @@ def defer() -> None:
     gc.set_threshold(_OVERDUE, 2, 2)
 
 
-def collect_if_much(generation: int) -> None:
+def collect_if_much() -> None:
+    """Only among the objects made since last time. Those that are still alive are not scanned again."""
     if gc.get_count()[0] > _WORTH_COLLECTING:
-        gc.collect(generation)
+        gc.collect(0)

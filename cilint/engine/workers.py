@@ -20,7 +20,7 @@ WORTH_A_PROCESS = 12  # targets
 
 
 def _inspect_batch(buffers: Mapping[Path, str], selection: Selection, targets: list[Target]) -> list[list[Inspection]]:
-    garbage.collect_if_much(0)  # what earlier batches left; their findings move on, and are not scanned again
+    garbage.collect_if_much()  # what earlier batches left
     files = Files(buffers)
     projects: dict[Path, Project] = {root: open_project(root, files) for root in {target.root for target in targets}}
     return [inspect(target, projects[target.root], selection) for target in targets]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from cilint.gitlab.recovery import recover
 from cilint.gitlab.scalars import RefusedScalarError, resolve, resolve_tagged
 from cilint.ir.pipeline import Origin, Unread
 from cilint.ir.problems import Edit, Fix, Problem
-from cilint.ir.source import Source, Span
+from cilint.ir.source import Source, Span, once_per_source
 from cilint.ir.symbols import Symbol, SymbolKind
 from cilint.records import record
 from cilint.spelling import near_miss
@@ -47,7 +46,7 @@ class _LimitError(Exception):
     """Its arguments are the message and the place."""
 
 
-@lru_cache(maxsize=256)
+@once_per_source
 def load(source: Source) -> YamlFile:
     text, problems, broken = source.text, list[Problem](), dict[int, Unread]()
     whole = Unread("syntax", source.path.name, Span(source, 0, 0), "it is not valid YAML")

@@ -3,11 +3,12 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+T = TypeVar("T")
 BYTE_ORDER_MARK = "\ufeff"
 _LINE_END = re.compile(r"\r\n?|\n")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -19,6 +20,7 @@ class Source:
     def __init__(self, path: Path, saved: str) -> None:
         self.path = path
         self.saved = saved
+        self.derived: dict[object, Any] = {}
         text = saved if saved.isascii() else _UNDECODED_BYTE.sub("\ufffd", saved.removeprefix(BYTE_ORDER_MARK))
         self.text = _LINE_END.sub("\n", text) if "\r" in text else text
 
@@ -57,6 +59,18 @@ class Source:
 
     def span(self, start: int, end: int) -> "Span":
         return Span(self, start, end)
+
+
+def once_per_source(derive: Callable[[Source], T]) -> Callable[[Source], T]:
+    """Keeps the result with the source, so that the two are freed together."""
+
+    def remembering(source: Source) -> T:
+        if derive not in source.derived:
+            source.derived[derive] = derive(source)
+        result: T = source.derived[derive]
+        return result
+
+    return remembering
 
 
 class Span(NamedTuple):

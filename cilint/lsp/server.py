@@ -1,6 +1,7 @@
 """The language server: connects the protocol's messages to a session."""
 
 import asyncio
+import gc
 import logging
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +12,6 @@ from pygls.lsp.server import LanguageServer
 from pygls.workspace import PositionCodec
 
 from cilint import __version__
-from cilint.engine import garbage
 from cilint.engine.migrating import migrate_to_new_file
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline
@@ -59,7 +59,7 @@ class Server(LanguageServer):
             logging.error(failure)
             self.say(types.MessageType.Error, failure)
         self._failures = set(outcome.failures)
-        garbage.collect_if_much(2)  # now that no one is waiting
+        gc.collect()  # the pipeline before this edit, now that no one is waiting
 
     def say(self, kind: types.MessageType, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(kind, f"cilint: {message}"))

@@ -10,8 +10,19 @@ from cilint.errors import CilintError
 from cilint.ir.source import Source
 
 LARGEST_FILE = 5 * 1024 * 1024
-# Readers keep a `Source`'s tree, so a file that has not changed since the last check is not parsed again.
-_source = lru_cache(maxsize=160)(Source)
+
+
+@lru_cache(maxsize=160)
+def _last_read(_path: Path) -> list[Source]:
+    return []
+
+
+def _source(path: Path, text: str) -> Source:
+    """Readers keep a tree with its `Source`, so a file that has not changed is not parsed again."""
+    last = _last_read(path)
+    if not last or last[0].saved != text:
+        last[:] = [Source(path, text)]
+    return last[0]
 
 
 class UnreadableError(CilintError):

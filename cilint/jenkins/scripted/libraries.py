@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from cilint.groovy.parser import parse
 from cilint.ir import steps as ir
 from cilint.ir.pipeline import Unread
 from cilint.ir.problems import Problem
-from cilint.ir.source import Source, Span
+from cilint.ir.source import Source, Span, once_per_source
 from cilint.ir.symbols import Symbol, SymbolKind
 from cilint.ir.text import Choice, Text
 from cilint.jenkins.declarative.model import Definition
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
     from cilint.jenkins.scripted.runtime import Runtime
 
 
-@lru_cache(maxsize=64)  # a library's files are used by many pipelines
+@once_per_source  # a library's files are used by many pipelines
 def _parsed(source: Source) -> tuple[nodes.Module, Reading]:
     module = parse(source)
     return module, read_declarative(module)

@@ -14,6 +14,10 @@ WRITTEN = [f'def value = {expression}\necho "$value"' for expression in EXPRESSI
 SHOW_KEYS = "\necho m.keySet().join(',')"
 CHANGED = "def l = [1]\n{}\nl << 2\necho {}"
 UNCERTAIN = [
+    *(
+        f"def v = {first}\nfor (x in params.S.tokenize()) {{ if (x == 'x') v = null }}\nif (v == null) echo 'null'"
+        for first in ("false", "''")
+    ),
     "def m = [a: 1, b: 2]\nif (params.A) { m.remove('a') }\nm.a = 3" + SHOW_KEYS,
     "def m = [a: 1, b: 2]\nif (params.A) { m.remove('a') }" + SHOW_KEYS,
     "def m = [a: 1, b: 2]\nif (params.A) { m.remove('a'); m.a = 3 }" + SHOW_KEYS,

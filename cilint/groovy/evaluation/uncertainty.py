@@ -63,6 +63,8 @@ def one_of(evaluator: Evaluator, cell: Cell, versions: list[Any], span: Span) ->
         types = {"string"}
     if len(types) != 1 or (kind := types.pop()) not in _SCALARS:
         return Unknown(place, reason, is_data)
+    if cell.key is not None and None in cases:  # kept as text, null would look like an empty string, or like false
+        return Unknown(place, reason, is_data)
     if not cell.kept_as:
         return Unknown(place, reason, need=cell.key)
     reference = Reference(Kind.RUNTIME, cell.kept_as)
@@ -259,7 +261,8 @@ def _covers(cell: Cell, assumed: Any, versions: list[Any]) -> bool:
     if isinstance(assumed, Contents) and _has_fixed_keys(assumed):
         return all(_has_fixed_keys(each) and _covers_entries(assumed, each) for each in versions)
     if isinstance(assumed, Symbolic | Truth) and assumed.reference == Reference(Kind.RUNTIME, cell.kept_as):
-        return all(type_of(leaf) in ("null", type_of(assumed)) for each in versions for leaf in leaves(each))
+        types = ("null", type_of(assumed)) if cell.key is None else (type_of(assumed),)
+        return all(type_of(leaf) in types for each in versions for leaf in leaves(each))
     return all(same(each, assumed) for each in versions)
 
 

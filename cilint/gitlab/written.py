@@ -1,6 +1,7 @@
 """The parts of the YAML that take effect, each once however many jobs inherit it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cilint.gitlab.expressions import Term, parse
 from cilint.gitlab.nodes import Mapping, Node, Scalar, flattened, string
@@ -19,10 +20,12 @@ def under(nodes: list[Node] | list[Mapping], *keys: str) -> list[Node]:
     return list(dict.fromkeys(item for value in values for item in flattened(value)))
 
 
+@lru_cache(maxsize=1)  # the rules ask in turn
 def rules(pipeline: GitLabPipeline) -> list[Node]:
     return under([*filter(None, [pipeline.keyword("workflow")]), *holders(pipeline)], "rules")
 
 
+@lru_cache(maxsize=1)
 def written_expressions(pipeline: GitLabPipeline) -> list[Node]:
     return under(rules(pipeline), "if") + under(under(holders(pipeline), "only", "except"), "variables")
 

@@ -1,6 +1,5 @@
 """The pod that a `kubernetes` agent or a `podTemplate` step describes."""
 
-import json
 import re
 from typing import Any
 
@@ -111,7 +110,9 @@ def _plain(node: Any, pod: Pod, seen: set[int]) -> object:
     """The node as JSON's data. An alias is not followed, since it may never end."""
     if node.id == "scalar":
         is_typed = not node.style and re.fullmatch(r"true|false|0|[1-9][0-9]{0,8}", node.value)
-        return json.loads(node.value) if is_typed else node.value
+        if is_typed:
+            return int(node.value) if node.value.isdigit() else node.value == "true"
+        return node.value
     if id(node) in seen:
         pod.known = False
         return None

@@ -13,6 +13,7 @@ from pygls.workspace import PositionCodec
 
 from cilint import __version__
 from cilint.engine.migrating import migrate_to_new_file
+from cilint.engine.outcome import Outcome
 from cilint.errors import CilintError
 from cilint.ir.pipeline import Pipeline
 from cilint.ir.source import Source, Span
@@ -24,7 +25,8 @@ from cilint.lsp.protocol import AnsweringProtocol
 from cilint.lsp.session import Session
 from cilint.output.ledger import render_checklist, totals
 
-PAUSE = 0.004  # seconds without a message before checking, so that a burst of edits is checked once
+PAUSE = 0.002  # seconds without a message before checking, so that a burst of edits is checked once
+IDLE = 3.0  # seconds without an edit before older garbage is collected, which takes longer
 WATCHED = "**/{cilint.toml,pyproject.toml,*.yml,*.yaml,*.groovy,*.sh,*.py,*.json,*Jenkinsfile*}"
 
 
@@ -35,7 +37,7 @@ class Server(LanguageServer):
         self.positions = Positions(PositionCodec())
         self._timer: asyncio.TimerHandle | None = None
         self._published: dict[Path, tuple[int | None, list[types.Diagnostic]]] = {}
-        self._failures: set[str] = set()
+        self._outcome = Outcome()
 
     def check_soon(self) -> None:
         if self._timer:
@@ -43,7 +45,9 @@ class Server(LanguageServer):
         self._timer = asyncio.get_running_loop().call_later(PAUSE, self._publish)
 
     def _publish(self) -> None:
-        outcome = self.session.outcome
+        # The one before is freed last, when no one is waiting any more.
+        before, outcome = self._outcome, self.session.outcome
+        self._outcome = outcome
         found: dict[Path, list[types.Diagnostic]] = {
             path: [] for path in (*self._published, *self.session.buffers & outcome.projects.keys())
         }
@@ -55,11 +59,12 @@ class Server(LanguageServer):
             if self._published.get(path) != (version, diagnostics):
                 self._published[path] = version, diagnostics
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, version))
-        for failure in set(outcome.failures) - self._failures:
+        for failure in set(outcome.failures) - set(before.failures):
             logging.error(failure)
             self.say(types.MessageType.Error, failure)
-        self._failures = set(outcome.failures)
-        gc.collect()  # the pipeline before this edit, now that no one is waiting
+        del before
+        gc.collect(0)
+        self._timer = asyncio.get_running_loop().call_later(IDLE, gc.collect)
 
     def say(self, kind: types.MessageType, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(kind, f"cilint: {message}"))

@@ -32,7 +32,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
     if pipeline.rules or pipeline.is_child or not pipeline.is_complete:
         return
     # A mirror has no merge requests, so something must show that this project does.
-    mentions = ((source, re.search(r"(?im)^[^#\n]*?(\w*merge_request\w*)", source.text)) for source in pipeline.sources)
+    sources = (source for source in pipeline.sources if "merge_request" in source.text.lower())
+    mentions = ((source, re.search(r"(?im)^[^#\n]*?(\w*merge_request\w*)", source.text)) for source in sources)
     evidence = next((source.span(*mention.span(1)) for source, mention in mentions if mention), None)
     for job in {id(job.starts): job for job in pipeline.jobs if job.rules}.values() if evidence else ():
         start = _start_in(job, _PUSH)

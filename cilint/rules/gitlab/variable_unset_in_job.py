@@ -31,6 +31,8 @@ def check(context: Context[GitLabPipeline]) -> Iterator[Problem]:
 def _uses(context: Context[GitLabPipeline]) -> Iterator[tuple[Span, Problem | None]]:
     pipeline, scripts, solver = context.pipeline, context.analysis(Scripts), context.analysis(solver_for)
     trigger = pipeline.condition
+    if not any("CI_" in source.text for source in pipeline.sources):
+        return
     for job in pipeline.jobs:
         code = scripts.of(job).code
         own = pipeline.scopes[job.name].own if job.name in pipeline.scopes else {}

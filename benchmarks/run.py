@@ -6,11 +6,12 @@ import shutil
 import statistics
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import inputs
-from timing import CILINT, Command, once, side_by_side
+from timing import CILINT, Command, RefusedError, once, side_by_side
 
 PIPELINE_CHECK: Command = ["pipeline_check", "--pipeline", "jenkins", "--output", "json", "--jenkinsfile-path"]
 JSON_SCHEMA: Command = ["check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", "--data-transform", "gitlab-ci"]
@@ -82,14 +83,15 @@ def each_file(data: Data) -> Iterator[Row]:
         for number, file in enumerate(whole):
             options = ["--to", OTHER[file.platform]] if name == "migrate" else []
             command = [CILINT, name, file.path, "--platform", file.platform, *options]
-            times[file] = once(command, file.project).seconds
+            with suppress(RefusedError):  # a source that its platform would refuse is not migrated, or counted
+                times[file] = once(command, file.project).seconds
             if number % 10 == 0:
                 yardstick.append(once([*PIPELINE_CHECK, data.jenkins_sample], data.scratch).seconds)
-        slowest = max(whole, key=times.__getitem__)
-        figures = statistics.median(times[file] for file in whole), times[slowest], statistics.median(yardstick)
+        slowest = max(times, key=times.__getitem__)
+        figures = statistics.median(times.values()), times[slowest], statistics.median(yardstick)
         yield (
             f"`{name}`",
-            len(whole),
+            len(times),
             *(f"{figure:.3f} s" for figure in figures),
             slowest.project.name.replace("+", "/"),
         )
@@ -111,7 +113,7 @@ def growth(data: Data) -> Iterator[Row]:
             commands["diff"] = lambda folder, name=ENTRY[platform]: [folder / name, folder / name]
             commands["migrate"] = lambda folder, it=platform: [folder / ENTRY[it], "--to", OTHER[it]]
         for name, arguments in commands.items():
-            small, large = side_by_side([[CILINT, name, *arguments(folder)] for folder in folders], data.scratch, 3)
+            small, large = side_by_side([[CILINT, name, *arguments(folder)] for folder in folders], data.scratch, 1)
             times = f"{small.seconds:.2f} s", f"{large.seconds:.2f} s", f"{large.seconds / small.seconds:.1f}x"
             memory = f"{large.megabytes / small.megabytes:.1f}x", f"{large.megabytes:.0f} MB"
             yield f"`{name}`", f"{size:,} {what}", *times, *memory

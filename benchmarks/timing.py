@@ -13,6 +13,10 @@ CILINT = str(Path(sys.executable).with_name("cilint"))
 Command = list[str | Path]
 
 
+class RefusedError(Exception):
+    """cilint did not do the job."""
+
+
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak of the largest process
@@ -25,7 +29,7 @@ def once(command: Command, folder: Path) -> Cost:
     seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
     if command[0] == CILINT and process.returncode not in (0, 1):
-        raise SystemExit(f"cilint {command[1]} {command[2]} failed in {folder}, so its time would mean nothing")
+        raise RefusedError(f"cilint {command[1]} {command[2]} failed in {folder}, so its time would mean nothing")
     return Cost(seconds, usage.ru_maxrss / 1024)
 
 
